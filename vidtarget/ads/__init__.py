@@ -1,0 +1,1 @@
+"""Campaign matching, ad breaks and the ad standards."""

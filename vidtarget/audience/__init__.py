@@ -1,0 +1,1 @@
+"""Who watches: profiles, clusters, the built-in prior and the trained estimators."""

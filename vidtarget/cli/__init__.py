@@ -1,0 +1,1 @@
+"""The `vt` command: one thin module per subcommand."""

@@ -1,0 +1,1 @@
+"""Open-vocabulary concepts: the built-in vocabulary and scoring against any list."""

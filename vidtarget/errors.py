@@ -1,0 +1,27 @@
+"""Errors meant for users. Each message names the file, the cause and the remedy."""
+
+from collections.abc import Iterable
+
+
+class DataError(Exception):
+    """An input, or the machine, cannot give a right result. `vt` exits with 1."""
+
+    exit_code = 1
+
+
+class UsageError(DataError):
+    """The options contradict each other or make no sense. `vt` exits with 2."""
+
+    exit_code = 2
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """List the first few names for a message: `a, b, c and 12 more`."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(text if len(text) <= 80 else text[:77] + "..." for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Write a count with its noun: `1 video`, `2,000 videos`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,1 @@
+"""Why a video was uploaded, and whom it was aimed at."""

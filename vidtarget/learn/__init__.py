@@ -1,0 +1,1 @@
+"""Kernels, classifiers, calibration, fusion and metrics: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""Decoding, shots, keyframes and audio: the only code that touches PyAV."""

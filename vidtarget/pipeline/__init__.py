@@ -1,0 +1,1 @@
+"""The steps, file to file and in memory, and the executor that runs them."""

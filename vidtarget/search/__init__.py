@@ -1,0 +1,1 @@
+"""Ranking shots and videos for a query."""
