@@ -1,0 +1,84 @@
+"""Find a video's shots and choose their keyframes, in one decoding pass."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+
+from av.video.frame import PictureType
+
+from vidtarget.errors import UsageError
+from vidtarget.media.choose import METHODS, Candidate, Pool
+from vidtarget.media.decode import Decoder
+from vidtarget.media.picture import Display
+from vidtarget.media.segment import FoundShots, GivenShots
+from vidtarget.media.source import FilePath, open_file
+from vidtarget.media.still import read_still
+from vidtarget.media.thumbnail import Thumbnailer
+from vidtarget.media.video import Keyframe, ReferenceShot, Tick, Video, no_tick
+
+CANDIDATE_INTERVAL = 0.3  # Seconds.
+
+
+def extract(
+    path: FilePath,
+    *,
+    method: str = "adaptive",
+    count: int | None = None,
+    shots: Sequence[ReferenceShot] | None = None,
+    threads: int = 1,
+    tick: Tick = no_tick,
+) -> Video:
+    """Read a video or a still image. The result does not depend on `threads`.
+
+    `adaptive` clusters each shot's frames, so that a static shot gives one keyframe and a busy
+    one several (Koch 2011). `uniform` spaces `count` keyframes (by default 1) evenly over each
+    shot. `iframes` takes the encoder's intra-coded frames, or the middle of a shot without any.
+    With those two, `count` is the most that a shot may have. `shots` replace the detection.
+    """
+    if method not in METHODS:
+        raise UsageError(f"there is no keyframe method {method!r}. Use {', '.join(METHODS)}.")
+    if count is not None and count < 1:
+        raise UsageError("a shot needs at least one keyframe. Give a count of 1 or more.")
+    with open_file(path) as file:
+        if still := read_still(file):
+            return still
+        with closing(Decoder(file, threads=threads, tick=tick)) as decoder:
+            return _extract(decoder, method, count, shots)
+
+
+def _extract(
+    decoder: Decoder, method: str, count: int | None, references: Sequence[ReferenceShot] | None
+) -> Video:
+    new_pool = partial(Pool, method, count)
+    shots = GivenShots(references, new_pool) if references else FoundShots(new_pool)
+    interval = 0.0 if method == "uniform" else CANDIDATE_INTERVAL
+    thumbnail = Thumbnailer()
+    due, seen = 0.0, 0
+    for seen, frame in enumerate(decoder.frames(), 1):
+        if seen == 1:
+            display = Display(decoder.stream, frame.picture)
+        small = thumbnail(frame.picture)
+        intra = method == "iframes" and frame.picture.pict_type == PictureType.I
+        candidate = None
+        if shots.may_start_shot(frame, small) or intra or frame.time >= due:
+            candidate = Candidate.of(frame.number, frame.time, display.rgb(frame.picture), small)
+            candidate.intra = intra
+            due = frame.time + interval
+        shots.add(frame, small, candidate)
+    duration = decoder.clock.end
+    chosen = shots.finish(duration, decoder.damage)
+    keyframes = [
+        Keyframe(index, candidate.time, candidate.number, candidate.jpeg)
+        for index, (_, candidates) in enumerate(chosen)
+        for candidate in candidates
+    ]
+    return Video(
+        duration,
+        display.width,
+        display.height,
+        [shot for shot, _ in chosen],
+        sorted(keyframes, key=lambda keyframe: keyframe.time),
+        decoder.damage,
+        decoder.cues,
+        frames_seen=seen,
+    )
