@@ -31,7 +31,7 @@ def vt():
             input=stdin,
             capture_output=True,
             encoding="utf-8",
-            env=os.environ | (env or {}),
+            env=os.environ | {"VT_DEBUG": "1"} | (env or {}),
             cwd=cwd,
             timeout=900,
         )

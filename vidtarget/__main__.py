@@ -1,0 +1,3 @@
+from vidtarget.cli.main import main
+
+main()

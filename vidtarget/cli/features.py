@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from vidtarget.cli import options
+from vidtarget.features.registry import KINDS
+
+EXAMPLE = "vt features keyframes.h5 -o features.h5"
+Kind = Literal[tuple(KINDS)]  # type: ignore[valid-type]
+
+
+def command(
+    source: Annotated[Path, Argument(metavar="FILE", help="Keyframes, a table, or metadata.")],
+    output: options.Output,
+    kind: Annotated[
+        Kind | None,
+        Option(help="What to compute. Default: the codebook's kind, or else embedding."),
+    ] = None,
+    codebook: Annotated[
+        Path | None, Option(metavar="FILE", help="From `vt codebook`, for kinds that need one.")
+    ] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    shard: options.Shard = None,
+) -> None:
+    """Compute a table of features.
+
+    A rerun on keyframes keeps finished work, and does only the new or changed videos.
+    """
+    from vidtarget.pipeline.features import features
+
+    features(
+        source, output, kind=kind, codebook=codebook, jobs=jobs, scheduler=scheduler, shard=shard
+    )

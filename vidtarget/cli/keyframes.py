@@ -1,0 +1,59 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from vidtarget.cli import options
+
+EXAMPLE = "vt keyframes videos -o keyframes.h5"
+
+
+def command(
+    inputs: options.Videos,
+    output: options.Output,
+    method: Annotated[
+        Literal["adaptive", "uniform", "iframes"], Option(help="How a shot's keyframes are chosen.")
+    ] = "adaptive",
+    count: Annotated[
+        int | None,
+        Option(
+            metavar="N", min=1, max=1000, help="Keyframes per shot: exact if uniform, else at most."
+        ),
+    ] = None,
+    shots: Annotated[
+        Path | None, Option(metavar="FILE", help="Reference shots (CSV), instead of detection.")
+    ] = None,
+    root: options.Root = None,
+    max_failures: Annotated[
+        str | None,
+        Option(metavar="N|N%", help="Videos that may fail. Default: 5% or one, whichever is more."),
+    ] = None,
+    timeout: options.Timeout = 60,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    shard: options.Shard = None,
+) -> None:
+    """Find shots and pick keyframes.
+
+    Subtitles and yt-dlp metadata beside a video are stored with it. A rerun keeps finished work,
+    does only new or changed videos, and drops the ones that are gone.
+    """
+    if not scheduler:
+        from vidtarget.pipeline.isolation import warm_up
+
+        warm_up()
+    from vidtarget.pipeline.keyframes import keyframes
+
+    keyframes(
+        inputs,
+        output,
+        method=method,
+        count=count,
+        shots=shots,
+        root=root,
+        max_failures=max_failures,
+        timeout=timeout,
+        jobs=jobs,
+        scheduler=scheduler,
+        shard=shard,
+    )

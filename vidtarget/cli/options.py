@@ -1,0 +1,51 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Videos = Annotated[
+    list[Path],
+    Argument(metavar="VIDEO...", help="Videos, images or folders; - reads paths from stdin."),
+]
+Output = Annotated[Path, Option("--output", "-o", metavar="FILE", help="The file to write.")]
+MaybeOutput = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Also store the result here.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seed for random choices.")]
+Only = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Use just the videos in this table's `video` column."),
+]
+Jobs = Annotated[
+    int | None, Option("--jobs", "-j", metavar="N", min=1, help="Cores to use. Default: all.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
+Shard = Annotated[
+    str | None, Option(metavar="I/N", help="Do only part I of N; `vt merge` joins the parts.")
+]
+Root = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Make video ids from the paths below this folder.")
+]
+Timeout = Annotated[
+    float,
+    Option(metavar="SECONDS", min=0.5, max=1e6, help="Give up on a decoder stuck for this long."),
+]
+Concepts = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Your own concepts: one a line, a CSV with prompts, or an IAB taxonomy TSV.",
+    ),
+]
+Base = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Your channel's audience, from `vt profiles`, as the base of the built-in prior.",
+    ),
+]

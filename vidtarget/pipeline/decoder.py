@@ -1,0 +1,61 @@
+"""The child process of `isolation`: it decodes one video after another, until its parent goes."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from pkgutil import resolve_name
+from queue import SimpleQueue
+from typing import Any
+
+from vidtarget.errors import DataError
+
+_TICK_SECONDS = 0.1
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    requests: SimpleQueue[Any] = SimpleQueue()
+    last_tick = 0.0
+
+    def listen() -> None:
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                requests.put(pickle.load(sys.stdin.buffer))
+        os._exit(0)
+
+    def reply(kind: str, value: object) -> None:
+        pickle.dump((kind, value), replies, pickle.HIGHEST_PROTOCOL)
+        replies.flush()
+
+    def tick(fraction: float = 0.0) -> None:
+        nonlocal last_tick
+        if time.monotonic() - last_tick > _TICK_SECONDS:
+            last_tick = time.monotonic()
+            reply("tick", fraction)
+
+    threading.Thread(target=listen, daemon=True).start()
+    resolve_name("vidtarget.media.video")
+    while True:
+        name, path, options = requests.get()
+        function = resolve_name(name)
+        reply("tick", 0.0)
+        try:
+            reply("result", function(path, tick=tick, **options))
+        except DataError as error:
+            reply("error", str(error))
+        except Exception as error:
+            traceback.print_exc()
+            reply("error", f"it cannot be decoded ({error!r}). Convert the file, or replace it.")
+
+
+if __name__ == "__main__":
+    serve()

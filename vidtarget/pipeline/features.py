@@ -1,0 +1,91 @@
+"""`vt codebook` and `vt features`, file to file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidtarget.errors import DataError, UsageError
+from vidtarget.features import kinds, pooling
+from vidtarget.features.registry import CODEBOOKS, KINDS
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.sources import Shard
+from vidtarget.pipeline.tables import apply_to_file, open_source
+from vidtarget.pipeline.truth import narrow, read_truth
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import read_model, write_model
+from vidtarget.store.reading import KeyframesFile, Rows, TableFile
+
+
+def features(
+    source: Path,
+    output: Path,
+    *,
+    kind: str | None = None,
+    codebook: Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    shard: str | None = None,
+) -> None:
+    """Compute one kind of feature: by default the codebook's, or else the embedding."""
+    part = Shard.parse(shard) if shard else None
+    with replacing(output, [source, codebook]) as scratch:
+        learned = read_model(codebook, "codebook") if codebook else None
+        kind = kind or (learned.settings["kind"] if learned else "embedding")
+        step = kinds.build(kind, learned)
+        rows = open_source(source, keys_only=KINDS[kind].source == "text")
+        if step.op == "feature" and KINDS[kind].source == "frames":
+            _require_source(kind, rows)
+        workers = Workers(jobs, scheduler)
+        apply_to_file(step, codebook or kind, rows, output, scratch, workers=workers, shard=part)
+
+
+def codebook(
+    source: Path,
+    output: Path,
+    *,
+    kind: str,
+    size: int | None = None,
+    labels: Path | None = None,
+    only: Path | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> None:
+    """Learn the vocabulary that a kind of feature needs."""
+    if kind not in CODEBOOKS:
+        raise UsageError(
+            f"there is no codebook kind {kind!r}. Choose from: {', '.join(CODEBOOKS)}."
+        )
+    with replacing(output, [source, labels, only]) as scratch, Workers(jobs) as workers:
+        rows = open_source(source, keys_only=KINDS[kind].source == "text")
+        _require_source(kind, rows)
+        if not len(rows):
+            raise DataError(f"{source} has no videos to learn from. Name a file that has some.")
+        categories = None
+        if labels:
+            truth = read_truth(rows.keys, labels, source, only)
+            present = truth.values > 0
+            categories = [truth.rows[chosen] for chosen in (*present.T, ~present.any(axis=1))]
+            videos = np.unique(rows.keys.video_of_row[truth.rows])
+        else:
+            videos = narrow(rows.keys, only, source)
+        corpus = kinds.Corpus(kind, rows, videos, size, seed, categories, workers.map)
+        learned = KINDS[kind].load().learn(corpus)
+        if KINDS[kind].source == "table" and not learned.inputs:
+            learned = replace(learned, inputs=(pooling.unpooled(rows.step),))
+        write_model(scratch, learned, "codebook")
+
+
+def _require_source(kind: str, rows: Rows[Any]) -> None:
+    needs = {
+        "frames": (KeyframesFile, "keyframes", "`vt keyframes`"),
+        "table": (TableFile, "a table", "`vt features` or `vt predict`"),
+    }.get(KINDS[kind].source)
+    if needs and not isinstance(rows, needs[0]):
+        raise DataError(
+            f"{kind} features are computed from {needs[1]}, which {rows.path} does not hold. "
+            f"Make that with {needs[2]}, or choose another --kind."
+        )

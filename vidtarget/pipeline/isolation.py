@@ -1,0 +1,123 @@
+"""Decoding in child processes, so that a decoder that hangs or crashes costs one video.
+
+Children are reused from one video to the next. They are plain subprocesses, which work inside
+Dask workers and need no `__main__` guard in the scripts of users.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from vidtarget.errors import DataError
+
+STALL_SECONDS = 60.0
+_START_SECONDS = 120.0
+
+
+class _Child:
+    def __init__(self) -> None:
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "vidtarget.pipeline.decoder"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=None if os.environ.get("VT_DEBUG") else subprocess.DEVNULL,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+        self.messages: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as pipe, suppress(Exception):
+            while True:
+                self.messages.put(pickle.load(pipe))
+        self.messages.put(("died", None))
+
+    def send(self, request: object) -> None:
+        assert self.process.stdin
+        with suppress(OSError):
+            pickle.dump(request, self.process.stdin)
+            self.process.stdin.flush()
+
+    def stop(self) -> int:
+        assert self.process.stdin
+        _all.discard(self)
+        self.process.kill()
+        with suppress(OSError):
+            self.process.stdin.close()
+        return self.process.wait()
+
+
+_idle: SimpleQueue[_Child] = SimpleQueue()
+_all: set[_Child] = set()
+
+
+def warm_up() -> None:
+    """Start a child now, so that it is ready when the first video is."""
+    _idle.put(_take())
+
+
+def call(
+    function: str,
+    path: Path,
+    options: dict[str, Any],
+    *,
+    timeout: float = STALL_SECONDS,
+    tick: Callable[[float], object] | None = None,
+) -> Any:
+    """Run `module:function(path, tick=..., **options)` in a child, and return its result.
+
+    The child is killed when it reports no progress for `timeout` seconds.
+    """
+    child = _take()
+    child.send((function, path.absolute(), options))
+    wait, kind = _START_SECONDS, "tick"
+    try:
+        while kind == "tick":
+            kind, value = child.messages.get(timeout=wait)
+            wait = timeout
+            if kind == "tick" and tick:
+                tick(value)
+    except Empty:
+        raise DataError(
+            f"the decoder made no progress for {wait:g} seconds. The file is probably damaged; "
+            "if its disk is just slow, raise --timeout."
+        ) from None
+    finally:
+        if kind in ("result", "error"):
+            _idle.put(child)
+        else:
+            code = child.stop()
+    if kind == "died":
+        cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+        raise DataError(f"the decoder crashed ({cause}). Convert the file, or replace it.")
+    if kind == "error":
+        raise DataError(value)
+    return value
+
+
+def _take() -> _Child:
+    with suppress(Empty):
+        while (child := _idle.get_nowait()).process.poll() is not None:
+            child.stop()
+        return child
+    child = _Child()
+    _all.add(child)
+    return child
+
+
+@atexit.register
+def _stop_all() -> None:
+    for child in list(_all):
+        child.stop()

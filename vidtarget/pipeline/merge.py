@@ -1,0 +1,104 @@
+"""Putting together videos from several files: shards, or the parts of an interrupted run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidtarget.errors import DataError, counted
+from vidtarget.messages import log, progress
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import read_header, read_records, write_records
+from vidtarget.store.reading import KeyframesFile, Rows, batches, open_rows
+from vidtarget.store.table import Block, Columns, Records, concat
+from vidtarget.store.writing import write_keyframes, write_table
+
+Place = tuple[int, int]
+"""A source's position in a list, and a video's position in that source."""
+
+
+def merge(paths: Sequence[Path], output: Path) -> None:
+    """Write the videos of all files, which must be made alike, in the order of their ids."""
+    with replacing(output, paths) as scratch:
+        headers = [read_header(path) for path in paths]
+        for path, header in zip(paths, headers, strict=True):
+            if (header.kind, header.fingerprint) != (headers[0].kind, headers[0].fingerprint):
+                raise DataError(
+                    f"{paths[0]} ({headers[0].kind} {headers[0].fingerprint[:4]}) and {path} "
+                    f"({header.kind} {header.fingerprint[:4]}) were not made in the same way. "
+                    "Make both with the same command and settings."
+                )
+        if headers[0].kind == "records":
+            write_records(scratch, _merge_records(paths))
+            return
+        files: list[Any] = [open_rows(path) for path in paths]
+        places = _places(files)
+        chunks = gather(files, [places[video] for video in sorted(places)])
+        if isinstance(files[0], KeyframesFile):
+            write_keyframes(scratch, chunks, _stack([file.failures for file in files]))
+        else:
+            write_table(scratch, chunks, files[0].kind)
+    log.info(f"{output}: {counted(len(places), 'video')} from {counted(len(paths), 'file')}")
+
+
+def gather(sources: Sequence[Rows[Block]], places: Sequence[Place]) -> Iterator[Block]:
+    """Stream the videos at these places, in this order, in chunks. There is at least one chunk."""
+    if not places:
+        yield sources[0].read(np.arange(0))
+        return
+    homes, videos = np.array(places).T
+    lengths = [np.diff(source.keys.video_bounds) for source in sources]
+    sizes = np.array([lengths[home][video] for home, video in places])
+    most = min(sources[home].chunk_rows for home in np.unique(homes))
+    with progress("writing", len(places), unit="video", delay=1) as bar:
+        for batch in batches(sizes, most):
+            here = homes[batch]
+            pieces = [
+                sources[home].read(sources[home].keys.rows_of(videos[batch][here == home]))
+                for home in np.unique(here)
+            ]
+            chunk = concat(pieces)
+            if (np.diff(here) < 0).any():
+                chunk = chunk.take(chunk.keys.rows_of(np.argsort(np.argsort(here, kind="stable"))))
+            yield chunk
+            bar.update(len(here))
+
+
+def _places(files: Sequence[Rows[Any]]) -> dict[str, Place]:
+    places: dict[str, Place] = {}
+    filled = [(home, file) for home, file in enumerate(files) if len(file)]
+    for home, file in filled:
+        first = filled[0][1]
+        if file.keys.level != first.keys.level:
+            raise DataError(
+                f"{first.path} has a row per {first.keys.level}, and {file.path} per "
+                f"{file.keys.level}. Bring them to one level with `vt pool`."
+            )
+        for position, video in enumerate(file.keys.videos.id):
+            if video in places:
+                raise DataError(
+                    f"{files[places[video][0]].path} and {file.path} both have a video {video!r}. "
+                    "Merge each shard once; if these are different videos, make their keyframes "
+                    "with a --root above both folders."
+                )
+            places[video] = (home, position)
+    return places
+
+
+def _merge_records(paths: Sequence[Path]) -> Records:
+    parts = [read_records(path) for path in paths]
+    if parts[0].topic != "breaks":
+        raise DataError(
+            f"{paths[0]} holds {parts[0].topic} records, whose ranks and totals depend on all "
+            "videos. Merge the tables that they came from, and run the command on the result."
+        )
+    extras = {name: _stack([part.extras[name] for part in parts]) for name in parts[0].extras}
+    columns = _stack([part.columns for part in parts])
+    return Records(parts[0].topic, columns, extras, parts[0].notes)
+
+
+def _stack(lists: Sequence[Columns]) -> Columns:
+    return {name: np.concatenate([listed[name] for listed in lists]) for name in lists[0]}

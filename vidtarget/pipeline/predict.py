@@ -1,0 +1,93 @@
+"""`vt predict`, `vt estimate` and `vt pool`, file to file."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from vidtarget.errors import DataError, UsageError
+from vidtarget.features import pooling
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.tables import apply_to_file, open_source
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import read_model
+from vidtarget.store.keys import LEVELS, Level
+from vidtarget.store.reading import TableFile
+from vidtarget.store.step import Step
+
+AUDIENCE_OPS = ("prior", "audience")
+
+
+def predict(
+    source: Path,
+    output: Path,
+    *,
+    model: Path | None = None,
+    concepts: Path | None = None,
+    exclusive: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Score a trained model, a list of concepts, or else the built-in concepts."""
+    if model and (concepts or exclusive):
+        raise UsageError("--concepts and --exclusive are for scoring without a --model. Drop one.")
+    with replacing(output, [source, model, concepts]) as scratch:
+        rows = open_source(source)
+        step = read_model(model) if model else concept_step(concepts, exclusive=exclusive)
+        name = model or "scoring concepts by name"
+        apply_to_file(step, name, rows, output, scratch, workers=Workers(jobs))
+
+
+def estimate(
+    source: Path,
+    output: Path,
+    *,
+    model: Path | None = None,
+    base: Path | None = None,
+    level: Level = "video",
+    jobs: int | None = None,
+) -> None:
+    """Estimate audiences with a trained model, or else with the built-in prior."""
+    if model and base:
+        raise UsageError("--base is for the built-in prior: a --model has its own. Drop one.")
+    with replacing(output, [source, model, base]) as scratch:
+        rows = open_source(source)
+        step = read_model(model) if model else prior_step(base)
+        if step.op not in AUDIENCE_OPS:
+            raise DataError(
+                f"{model} does not estimate audiences. Apply it with `vt predict`, or train "
+                "one that does with `vt train --audience`."
+            )
+        if level != "video":
+            _require_level(rows.path, rows.keys.level, level)
+            step = replace(step, settings={**step.settings, "level": level})
+        name = model or "the built-in prior"
+        apply_to_file(step, name, rows, output, scratch, workers=Workers(jobs))
+
+
+def pool(source: Path, output: Path, *, level: Level, rule: pooling.Rule = "mean") -> None:
+    """Pool a table's rows to shots or videos."""
+    with replacing(output, [source]) as scratch:
+        rows = TableFile(source)
+        _require_level(source, rows.keys.level, level)
+        apply_to_file(pooling.build(rows.step, level, rule), "pooling", rows, output, scratch)
+
+
+def concept_step(path: Path | None, *, exclusive: bool = False) -> Step:
+    from vidtarget.concepts import scoring
+    from vidtarget.readers.concepts import read_concepts
+
+    return scoring.build(read_concepts(path) if path else None, exclusive=exclusive)
+
+
+def prior_step(base: Path | None) -> Step:
+    from vidtarget.audience import prior
+
+    return prior.build(TableFile(base).read() if base else None)
+
+
+def _require_level(path: Path, has: Level, wanted: Level) -> None:
+    if LEVELS.index(has) < LEVELS.index(wanted):
+        raise DataError(
+            f"{path} has a row per {has}, which cannot be split into {wanted}s. "
+            "Use the table that it was pooled from."
+        )

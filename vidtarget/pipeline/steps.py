@@ -1,0 +1,123 @@
+"""Running a step, with all the steps that it rests on, over one block of whole videos.
+
+Commands run steps on each chunk of a file, and `vt score` runs the same steps in memory.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+from vidtarget.errors import DataError
+from vidtarget.features import kinds, pooling
+from vidtarget.store.reading import Rows
+from vidtarget.store.step import Step
+from vidtarget.store.table import KEYS_ALONE, Keyframes, Table, keys_alone
+
+OPS = {
+    "feature": "features.kinds",
+    "pool": "features.pooling",
+    "concepts": "concepts.scoring",
+    "prior": "audience.prior",
+    "detectors": "concepts.detectors",
+    "audience": "audience.estimator",
+    "intent": "intent.model",
+    "fuse": "features.fusion",
+}
+"""Each op's module has `apply(step, *tables) -> Table`, which takes a table per input step."""
+
+
+class Runner:
+    """Computes steps from the blocks that it is given, each step once."""
+
+    def __init__(self, *given: Table | Keyframes) -> None:
+        self.keys = given[0].keys
+        self.keyframes = next((block for block in given if isinstance(block, Keyframes)), None)
+        self.tables = {
+            fingerprint: block
+            for block in given
+            if isinstance(block, Table)
+            for fingerprint in _meanings(block.step)
+        }
+
+    def __call__(self, step: Step) -> Table:
+        if step.fingerprint not in self.tables:
+            blocks = [self(source) for source in step.inputs] or [self._raw(step)]
+            self.tables[step.fingerprint] = _module(step).apply(step, *blocks)
+        return self.tables[step.fingerprint]
+
+    def _raw(self, step: Step) -> Table | Keyframes:
+        if _source(step) == "text":
+            return keys_alone(self.keys)
+        if _source(step) == "frames" and self.keyframes is not None:
+            return self.keyframes
+        raise DataError(
+            f"the model needs a table of {step.describe()}, which cannot be computed from what "
+            "it was given. Apply it to that table with `vt predict` or `vt estimate`."
+        )
+
+
+def run(step: Step, *given: Table | Keyframes) -> Table:
+    return Runner(*given)(step)
+
+
+def check_fit(step: Step, model: object, *sources: Rows[Any]) -> None:
+    """Refuse, before any work, files from which `step` cannot be computed. `model` names it."""
+    tables = [source for source in sources if source.step.op not in ("keyframes", KEYS_ALONE.op)]
+    has_frames = any(source.step.op == "keyframes" for source in sources)
+    offered = {fingerprint for table in tables for fingerprint in _meanings(table.step)}
+    used: set[str] = set()
+    lacking: list[Step] = []
+
+    def visit(step: Step) -> None:
+        if step.fingerprint in offered:
+            used.add(step.fingerprint)
+        elif not step.inputs and _source(step) != "text":
+            if not (has_frames and _source(step) == "frames"):
+                lacking.append(step)
+        for source in step.inputs if step.fingerprint not in offered else ():
+            visit(source)
+
+    visit(step)
+    unused = [table for table in tables if not used & _meanings(table.step)]
+    if unused:
+        wanted = pooling.unpooled(step.inputs[0]) if step.inputs else step
+        if wanted.op != "feature" and unused[0].step.op == "feature" and lacking:
+            wanted = lacking[0]
+        raise DataError(
+            f"{unused[0].path} holds {pooling.unpooled(unused[0].step).describe()}, but {model} "
+            f"needs {wanted.describe()}. {_remedy(wanted)}"
+        )
+    if lacking:
+        given = ", ".join(str(source.path) for source in sources)
+        raise DataError(
+            f"{model} needs {lacking[0].describe()}, which cannot be computed from {given}. "
+            f"{_remedy(lacking[0])}"
+        )
+
+
+def _remedy(wanted: Step) -> str:
+    if wanted.op != "feature":
+        return "Give it a table that was made in the same way as the one it was trained on."
+    command = f"vt features keyframes.h5 --kind {wanted.settings['kind']}"
+    if "codebook" in wanted.parts:
+        return f"Run `{command} --codebook FILE` with the codebook used for training."
+    return f"Run `{command}`, and give it that table."
+
+
+def _meanings(step: Step) -> set[str]:
+    """The steps whose table a table of `step` can stand for: pooling keeps the columns."""
+    return {step.fingerprint} | (_meanings(step.inputs[0]) if step.op == "pool" else set())
+
+
+def _source(step: Step) -> str | None:
+    """What a step without inputs is computed from; None if it came from a user's file."""
+    if step.op == "feature":
+        return kinds.kind_of(step).source
+    return "text" if step.op in OPS else None
+
+
+def _module(step: Step) -> Any:
+    if step.op not in OPS:
+        raise DataError(f"the model has a step, {step.op!r}, that is unknown. Upgrade vidtarget.")
+    return import_module(f"vidtarget.{OPS[step.op]}")

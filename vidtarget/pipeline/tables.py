@@ -1,0 +1,97 @@
+"""Applying a step to files, chunk by chunk: the work of `features`, `predict` and their like."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidtarget.errors import DataError, counted
+from vidtarget.messages import log, progress
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.resume import Journal
+from vidtarget.pipeline.sources import Shard
+from vidtarget.pipeline.steps import check_fit, run
+from vidtarget.store.hdf import is_hdf5
+from vidtarget.store.keys import Keys
+from vidtarget.store.reading import HeldKeys, KeyframesFile, Rows, open_rows
+from vidtarget.store.step import Step
+from vidtarget.store.table import Table
+from vidtarget.store.writing import write_table
+
+_FRAMES_PER_TASK = 16
+_ROWS_PER_TASK = 2048
+
+
+def open_source(path: Path, *, keys_only: bool = False) -> Rows[Any]:
+    """Open keyframes, a table, or a file of metadata."""
+    if is_hdf5(path) or path.suffix == ".h5":
+        file = open_rows(path)
+        return HeldKeys(path, file.keys) if keys_only else file
+    from vidtarget.pipeline.metadata import read_keys
+
+    return HeldKeys(path, read_keys(path))
+
+
+def apply_to_file(
+    step: Step,
+    model: object,
+    source: Rows[Any],
+    output: Path,
+    scratch: Path,
+    *,
+    workers: Workers | None = None,
+    shard: Shard | None = None,
+) -> None:
+    """Write `step`'s table for `source` to the `scratch` path of `output`. `model` names the step.
+
+    Work on keyframes is slow, so it resumes, and reuses the old output's unchanged videos.
+    """
+    check_fit(step, model, source)
+    ids = source.keys.videos.id
+    videos = np.flatnonzero([shard is None or video in shard for video in ids])
+    empty = Table(source.keys.take(np.arange(0)), (), np.zeros((0, 0)), step)
+    with workers or Workers() as workers:
+        if not isinstance(source, KeyframesFile):
+            chunks = compute(step, source, videos, workers) if len(videos) else [empty]
+            write_table(scratch, chunks)
+            return
+        stamps = dict(zip(ids[videos], source.keys.videos.stamp[videos], strict=True))
+        with Journal(output, scratch, step, stamps, write_table) as journal:
+            missing = videos[[video not in journal for video in stamps]]
+            for chunk in compute(step, source, missing, workers, ordered=False):
+                journal.add(chunk)
+    if not journal.up_to_date:
+        write_table(scratch, journal.chunks(empty))
+    if journal.reused:
+        log.info(f"{output}: {counted(journal.reused, 'video')} kept from an earlier run")
+
+
+def compute(
+    step: Step, source: Rows[Any], videos: np.ndarray, workers: Workers, *, ordered: bool = True
+) -> Iterator[Table]:
+    """Stream `step`'s table for the videos at these positions."""
+    rows = _FRAMES_PER_TASK if isinstance(source, KeyframesFile) else _ROWS_PER_TASK
+    chunks = source.chunks(videos, min(rows, source.chunk_rows))
+    results = (workers.map if ordered else workers.completed)(partial(_numbers, step), chunks)
+    total = int(np.diff(source.keys.video_bounds)[videos].sum())
+    sizes = dict(zip(source.keys.videos.id, np.diff(source.keys.video_bounds), strict=True))
+    with progress(step.settings.get("kind", step.op), total, unit=source.keys.level) as bar:
+        for keys, columns, values in results:
+            yield Table(keys, columns, values, step)
+            bar.update(int(sum(sizes[video] for video in keys.videos.id)))
+
+
+def _numbers(step: Step, block: Any) -> tuple[Keys, Sequence[str], Any]:
+    """A table without its step, which need not travel back from a worker."""
+    table = run(step, block)
+    numbers = table.values.data if table.sparse else table.values
+    if not np.isfinite(numbers).all():
+        raise DataError(
+            f"{step.describe()} gave values that are not finite for one of the videos from "
+            f"{table.keys.videos.id[0]} on. Check the input for NaN with `vt export`."
+        )
+    return table.keys, table.columns, table.values

@@ -1,0 +1,180 @@
+"""CSV and TSV as people and spreadsheets save them. All tables of text are read here.
+
+The header is the first line that has the wanted columns, and the delimiter is the one that shows
+them. So title rows, a `sep=` line, semicolons and tabs need no guessing.
+"""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from vidtarget import limits
+from vidtarget.errors import DataError, some
+from vidtarget.readers.numbers import decimal_mark, parse_number
+from vidtarget.readers.text import read_lines
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 200
+_SAMPLE_CELLS = 20_000
+_FORMULA = re.compile(r"'*[=+\-@]")
+_PLAIN_ID = re.compile(r"-[\w-]*")
+_ALIASES = {"video_id": "video", "shot_id": "shot"}
+
+
+def column_key(name: str) -> str:
+    """A header as it is compared: `Viewer Age ` gives `viewer_age`."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def as_cell(text: str) -> str:
+    """Put `'` before text that a spreadsheet would run as a formula. `Sheet` takes it off again.
+
+    Ids such as `-mf5P4` cannot call anything, and scripts join on them, so they stay as they are.
+    """
+    return f"'{text}" if _FORMULA.match(text.lstrip()) and not _PLAIN_ID.fullmatch(text) else text
+
+
+class Row:
+    """One line of a sheet. `row["label"]` is trimmed text, and empty for a missing column."""
+
+    __slots__ = ("cells", "line", "sheet")
+
+    def __init__(self, sheet: Sheet, line: int, cells: list[str]) -> None:
+        self.sheet, self.line, self.cells = sheet, line, cells
+
+    def __getitem__(self, column: str | int) -> str:
+        position = column if isinstance(column, int) else self.sheet.positions.get(column)
+        return "" if position is None else _text(self.cells[position])
+
+    def number(self, column: str | int, *, whole: bool = False) -> float | None:
+        """The cell as a finite number, or None if it is empty. `whole` is for counts."""
+        if not (text := self[column]):
+            return None
+        try:
+            return parse_number(text, decimal=self.sheet.decimal, whole=whole)
+        except ValueError as error:
+            name = self.sheet.names[column] if isinstance(column, int) else column
+            raise self.error(f"{some([text])!r} in the column `{name}` {error}.") from None
+
+    def error(self, message: str) -> DataError:
+        return DataError(f"{self.sheet.path}, line {self.line}: {message}")
+
+
+class Sheet:
+    """A table of text, streamed once by iterating over it.
+
+    `required` lists the keys (see `column_key`) that the header must have, or tests a list of
+    keys, and then `expected` tells users what passes. `aliases` maps other keys to ours.
+    With `section`, the table ends at the first empty row after its data.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        required: Sequence[str] | Callable[[list[str]], bool],
+        *,
+        aliases: Mapping[str, str] | None = None,
+        expected: str = "",
+        section: bool = False,
+    ) -> None:
+        csv.field_size_limit(limits.FIELD_CHARACTERS)
+        self.path, self._section = path, section
+        self._aliases = {**_ALIASES, **(aliases or {})}
+        lines = read_lines(path)
+        fits = required if callable(required) else lambda keys: set(required) <= set(keys)
+        wanted = expected if callable(required) else f"the columns {', '.join(required)}"
+        self.header_line, self.delimiter, names = self._find_header(lines, fits, wanted)
+        self.names = names
+        """The headers as they were typed."""
+        self.keys = self._keys(names)
+        self.positions = {key: position for position, key in reversed(list(enumerate(self.keys)))}
+        self._check_header(() if callable(required) else required)
+        rows = self._parse(lines)
+        sample = list(islice(rows, max(1, _SAMPLE_CELLS // len(names))))
+        self.decimal = decimal_mark(cell for row in sample for cell in row.cells)
+        self._rows = chain(sample, rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return self._rows
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.positions
+
+    def _keys(self, names: list[str]) -> list[str]:
+        keys = [column_key(name) for name in names]
+        present = set(keys)
+        meant = {key: ours for key, ours in self._aliases.items() if ours not in present}
+        return [meant.get(key, key) for key in keys]
+
+    def _find_header(
+        self, lines: Iterator[str], fits: Callable[[list[str]], bool], wanted: str
+    ) -> tuple[int, str, list[str]]:
+        first = ""
+        for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
+            first = first or line.strip()
+            readings = [(delimiter, _split(line, delimiter)) for delimiter in _DELIMITERS]
+            fitting = [reading for reading in readings if fits(self._keys(reading[1]))]
+            if fitting and line.strip():
+                return number, *max(fitting, key=lambda reading: len(reading[1]))
+        found = f"It starts with {some([first])!r}" if first else "It is empty"
+        raise DataError(f"{self.path} has no header row with {wanted}. {found}. Add that row.")
+
+    def _check_header(self, required: Sequence[str]) -> None:
+        where = f"{self.path}, line {self.header_line}"
+        if len(self.names) > limits.TABLE_COLUMNS:
+            raise DataError(f"{where}: more than {limits.TABLE_COLUMNS:,} columns. Keep fewer.")
+        for key in required:
+            if self.keys.count(key) > 1:
+                raise DataError(f"{where}: two columns are called `{key}`. Remove or rename one.")
+
+    def _parse(self, lines: Iterator[str]) -> Iterator[Row]:
+        ended: list[bool] = []
+
+        def watched() -> Iterator[str]:
+            yield from lines
+            ended.append(True)
+
+        reader = csv.reader(watched(), delimiter=self.delimiter, skipinitialspace=True)
+        width, line, started = len(self.names), self.header_line + 1, False
+        try:
+            for cells in reader:
+                row, line = Row(self, line, cells), self.header_line + reader.line_num + 1
+                if ended:
+                    raise row.error("a quotation mark is never closed. Close it, or remove it.")
+                if not "".join(cells).strip():
+                    if started and self._section:
+                        return
+                    continue
+                if len(cells) < width:
+                    cells += [""] * (width - len(cells))
+                elif "".join(cells[width:]).strip():
+                    raise row.error(
+                        f"{len(cells)} cells, but the header has {width}. "
+                        f"Put quotation marks around any cell that holds {self.delimiter!r}."
+                    )
+                if cells[0].strip() != self.names[0] or list(map(_text, cells)) != self.names:
+                    started = True
+                    yield row
+        except csv.Error as error:
+            raise DataError(
+                f"{self.path}, line {line}: a cell is longer than the limit of "
+                f"{limits.FIELD_CHARACTERS:,} characters. Look for an unclosed quotation mark."
+            ) from error
+
+
+def _text(cell: str) -> str:
+    text = cell.strip()
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return list(
+            map(_text, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+        )
+    except (csv.Error, StopIteration):
+        return []

@@ -1,0 +1,123 @@
+"""Tables, keyframes and records in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from vidtarget.store.keys import Keys
+from vidtarget.store.step import Step
+
+Matrix = Any
+"""A float32 numpy array of rows x columns, or a `scipy.sparse.csr_array` for text."""
+Columns = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows of numbers keyed by video, shot or keyframe."""
+
+    keys: Keys
+    columns: tuple[str, ...]
+    values: Matrix
+    step: Step
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", tuple(self.columns))
+        object.__setattr__(self, "values", self.values.astype(np.float32, copy=False))
+        if self.values.shape != (len(self.keys), len(self.columns)):
+            size = (len(self.keys), len(self.columns))
+            raise ValueError(f"values are {self.values.shape}, but keys and columns are {size}")
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return dense(self.values[:, [self.columns.index(column)]])[:, 0]
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    @property
+    def nbytes(self) -> int:
+        return self.values.size * (8 if self.sparse else 4)
+
+    def take(self, rows: np.ndarray) -> Table:
+        return replace(self, keys=self.keys.take(rows), values=self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Keyframes:
+    """The keyframes of some videos, as JPEG images at the working size."""
+
+    keys: Keys
+    jpegs: Sequence[bytes]
+    step: Step
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(map(len, self.jpegs))
+
+    def take(self, rows: np.ndarray) -> Keyframes:
+        return replace(self, keys=self.keys.take(rows), jpegs=[self.jpegs[row] for row in rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """Typed columns of text and numbers: matches, breaks, search hits or an evaluation."""
+
+    topic: str
+    columns: Columns
+    extras: Mapping[str, Columns] = field(default_factory=dict)
+    """Further lists that belong with the main one, such as precision-recall curves."""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The main list, row by row, as plain Python values."""
+        for start in range(0, len(self), 10_000):
+            block = [values[start : start + 10_000].tolist() for values in self.columns.values()]
+            for cells in zip(*block, strict=True):
+                yield dict(zip(self.columns, cells, strict=True))
+
+
+Block = TypeVar("Block", Table, Keyframes)
+KEYS_ALONE = Step("metadata")
+
+
+def keys_alone(keys: Keys) -> Table:
+    """A table with no columns, which carries just the metadata and transcripts in its keys."""
+    return Table(keys, (), np.zeros((len(keys), 0), np.float32), KEYS_ALONE)
+
+
+def dense(values: Matrix) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.toarray()
+
+
+def stack(matrices: Sequence[Matrix]) -> Matrix:
+    """Put matrices below each other."""
+    if len(matrices) == 1:
+        return matrices[0]
+    if isinstance(matrices[0], np.ndarray):
+        return np.concatenate(matrices)
+    from scipy import sparse
+
+    return sparse.vstack(matrices, format="csr")
+
+
+def concat(blocks: Sequence[Block]) -> Block:
+    """Stack tables, or keyframes, that were made alike from different videos."""
+    first = blocks[0]
+    keys = Keys.concat([block.keys for block in blocks])
+    if isinstance(first, Keyframes):
+        return replace(first, keys=keys, jpegs=[jpeg for block in blocks for jpeg in block.jpegs])
+    return replace(first, keys=keys, values=stack([block.values for block in blocks]))
