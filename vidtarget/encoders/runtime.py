@@ -1,0 +1,122 @@
+"""Run cached graphs on onnxruntime.
+
+Each run has one thread, and cores are filled by running several inputs at once on one session.
+That is faster than splitting each product between cores, and results cannot depend on their number.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vidtarget.encoders.cache import cached
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from onnxruntime import InferenceSession
+
+GRAPH = "graph.onnx"
+# Repacking the weights for the processor's kernels takes as long as it saves in this many runs.
+RUNS_TO_REPAY_PACKING = 6
+
+
+class Network:
+    """A graph with one input and one output, built on first use and loaded once in a process.
+
+    `build(folder, signed)` writes it, with its weights as signed bytes or as unsigned ones.
+    """
+
+    def __init__(self, name: str, build: Callable[[Path, bool], None]) -> None:
+        self._name = name
+        self._build = build
+        self._lock = threading.RLock()
+        self._folder: Path | None = None
+        self._session: InferenceSession | None = None
+        self._packed = False
+        self._runs = 0
+
+    def folder(self) -> Path:
+        """The network's entry in the cache."""
+        with self._lock:
+            if self._folder is None:
+                signed = signed_products_are_exact()
+                name = f"{self._name}-{'signed' if signed else 'unsigned'}"
+                self._folder = cached(name, lambda folder: self._build(folder, signed))
+            return self._folder
+
+    def load(self, runs: int = RUNS_TO_REPAY_PACKING) -> InferenceSession:
+        """Get ready for so many more runs. The first few use the weights as they lie on disk."""
+        with self._lock:
+            self._runs += runs
+            packed = self._runs >= RUNS_TO_REPAY_PACKING
+            if self._session is None or packed != self._packed:
+                self._session = open_session(self.folder() / GRAPH, packed=packed)
+                self._packed = packed
+            return self._session
+
+
+def run_each(
+    session: InferenceSession, inputs: Iterable[np.ndarray], *, threads: int
+) -> Iterator[np.ndarray]:
+    """The output for each input, in order. Only a few inputs are held at a time."""
+    name = session.get_inputs()[0].name
+
+    def run(array: np.ndarray) -> np.ndarray:
+        return session.run(None, {name: array})[0]
+
+    if threads <= 1:
+        yield from map(run, inputs)
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Future[np.ndarray]] = deque()
+        for array in inputs:
+            running.append(pool.submit(run, array))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+
+
+def open_session(graph: Path, *, packed: bool = True) -> InferenceSession:
+    """Load a graph, to be run by the calling threads alone."""
+    # Unless told before it is imported, the runtime reports its use over the network.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    # The graphs are fused as they are written; the runtime's own passes would only delay loading.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.add_session_config_entry("session.disable_prepacking", "0" if packed else "1")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def signed_products_are_exact() -> bool:
+    """Whether this processor multiplies unsigned by signed bytes without saturating.
+
+    x86 without VNNI adds each pair of products in 16 bits. There the same weights are stored
+    unsigned, which takes a slower kernel to the same integers.
+    """
+    session = open_session(cached("product-v1", _write_product) / GRAPH)
+    (product,) = session.run(None, {"rows": np.full((8, 64), 255, np.uint8)})
+    return bool((product == 64 * 255 * 127).all())
+
+
+def _write_product(folder: Path) -> None:
+    from vidtarget.encoders.graph import Graph
+
+    with Graph(folder) as graph:
+        rows = graph.input("rows", np.uint8, [8, 64])
+        graph.output(graph.op("MatMulInteger", rows, np.full((64, 64), 127, np.int8)), np.int32)

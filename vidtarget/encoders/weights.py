@@ -1,0 +1,39 @@
+"""Read a model's tensors from a safetensors file, one at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import safe_open
+
+
+class Affine(NamedTuple):
+    """A linear layer, whose weight is (outputs, inputs), or a layer norm, whose weight is 1-D."""
+
+    weight: np.ndarray
+    bias: np.ndarray
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The tensors whose names start with a prefix."""
+
+    path: Path
+    prefix: str = ""
+
+    def under(self, name: str) -> Weights:
+        return Weights(self.path, f"{self.prefix}{name}.")
+
+    def tensor(self, name: str) -> np.ndarray:
+        # Opened anew each time, so that the mapped pages do not add up to the whole file.
+        with safe_open(self.path, "numpy") as file:
+            return file.get_tensor(self.prefix + name)
+
+    def affine(self, *names: str) -> Affine:
+        """One layer, or several that take the same input, with their outputs side by side."""
+        weights = [self.tensor(f"{name}.weight") for name in names]
+        biases = [self.tensor(f"{name}.bias") for name in names]
+        return Affine(np.concatenate(weights), np.concatenate(biases))
