@@ -1,0 +1,164 @@
+"""Subtitles, from SRT or WebVTT files or from a video's own track, as clean cues and per shot.
+
+The two formats are read by one parser, because files are often named as one and hold the other.
+It is our own: pysubs2 takes a line with two inline word times for a cue's timing, and WebVTT's
+comments and cue names for speech.
+"""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vidtarget.errors import DataError, counted, some
+from vidtarget.messages import log
+from vidtarget.readers.text import read_text
+
+_CLOCK = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,9})?"
+_TIMING = re.compile(rf"\s*({_CLOCK})\s*--?>\s*({_CLOCK})(?!\S)")
+_BROKEN_TIMING = re.compile(r"\s*-?\d[\d:.,\s]{3,20}-->")
+_WORD_TIME = re.compile(rf"<({_CLOCK})>")
+_MARKUP = re.compile(
+    r"<rt>[^<]*</rt>|</?[A-Za-z][^<>]*>|<\d[\d:.,]*>|\{(?:\\|[A-Za-z]:)[^{}]*\}", re.IGNORECASE
+)
+_LINE_BREAK = re.compile(r"\n|\\[Nn]|<br\s*/?>", re.IGNORECASE)
+_NOT_SPEECH = re.compile(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)")
+_LANGUAGE = re.compile(r"\.([a-z]{2,3})(?:[-_]\w+)*(?:\.(?:forced|default|sdh|cc|hi))*$")
+_LONGEST_WORD_SECONDS = 1.0
+_SLACK_SECONDS = 1.0
+
+
+class Cue(NamedTuple):
+    """Plain text on one line, said between two times in seconds."""
+
+    start: float
+    end: float
+    text: str
+
+
+def read_cues(path: Path) -> list[Cue]:
+    """The cues of an SRT or WebVTT file, as `clean` leaves them."""
+    lines = read_text(path).split("\n")
+    timings = {}
+    for number, line in enumerate(lines):
+        if timing := _TIMING.match(line):
+            timings[number] = _seconds(timing[1]), _seconds(timing[2])
+        if timings[number][1] < timings[number][0] if timing else _BROKEN_TIMING.match(line):
+            raise DataError(
+                f"{path}, line {number + 1}: {some([line.strip()])!r} is not a start and a later "
+                "end. Write them as 00:01:02,500 --> 00:01:04,000."
+            )
+    first = next((line.strip() for line in lines if line.strip()), "")
+    webvtt = first.startswith("WEBVTT")
+    if first and not timings and not webvtt:
+        raise DataError(
+            f"{path} has no line with times, such as 00:01:02,500 --> 00:01:04,000. "
+            "Convert it to SRT or WebVTT, or move it away from the video."
+        )
+    return clean(
+        (*timings[number], _payload(lines[number + 1 : after], after < len(lines), webvtt))
+        for number, after in pairwise([*timings, len(lines)])
+    )
+
+
+def clean(cues: Iterable[tuple[float, float, str]]) -> list[Cue]:
+    """Put cues in order, without markup, without empty or hidden ones, and with each word once.
+
+    Automatic captions roll: a cue shows the line before it again, above the new one. They also
+    stay up through a pause, so where words have their own times, a cue ends after its last word.
+    """
+    shown = sorted((cue for cue in cues if cue[1] > cue[0]), key=lambda cue: cue[0])
+    lines = [_plain_lines(text) for _, _, text in shown]
+    repeated = [_repeated(before, now) for before, now in pairwise([[], *lines])]
+    extended = sum(0 < count < len(now) for count, now in zip(repeated, lines, strict=True))
+    rolling = extended > 0 and 10 * extended >= len(shown)
+    cleaned = []
+    for (start, end, marked), now, count in zip(shown, lines, repeated, strict=True):
+        if word_times := _WORD_TIME.findall(marked):
+            end = min(end, max(start, _seconds(word_times[-1])) + _LONGEST_WORD_SECONDS)
+        if text := " ".join(now[count:] if rolling else now):
+            cleaned.append(Cue(start, end, text))
+    return cleaned
+
+
+def video_cues(sidecars: Sequence[Path], embedded: Iterable[tuple[float, float, str]]) -> list[Cue]:
+    """A video's cues in order: the fullest sidecar of each language, or else its own track."""
+    tracks: dict[str, list[Cue]] = {}
+    for path in sidecars:
+        tag = _LANGUAGE.search(path.stem.lower())
+        language = tag[1] if tag else ""
+        tracks[language] = max(tracks.get(language, []), read_cues(path), key=_length)
+    distinct = {" ".join(cue.text for cue in track): track for track in tracks.values()}
+    cues = [cue for track in distinct.values() for cue in track]
+    return sorted(cues, key=lambda cue: cue.start) or clean(embedded)
+
+
+def shot_texts(
+    sidecars: Sequence[Path],
+    embedded: Iterable[tuple[float, float, str]],
+    spans: Sequence[tuple[float, float]],
+) -> list[str]:
+    """What is said in each shot of a video, given the shots' starts and ends in order."""
+    cues = video_cues(sidecars, embedded)
+    late = sum(cue.start > spans[-1][1] + _SLACK_SECONDS for cue in cues)
+    if late and sidecars:
+        log.warning(
+            f"{some(sidecars)}: left out {counted(late, 'cue')} of {len(cues):,}, which start "
+            f"after the last shot ends at {spans[-1][1]:.1f} s. Check that they fit the video."
+        )
+    return align(cues, spans)
+
+
+def align(cues: Iterable[Cue], spans: Sequence[tuple[float, float]]) -> list[str]:
+    """Give each word to the shot in which it is said, taking a cue's words as evenly paced."""
+    starts, ends = np.array(spans, float).reshape(-1, 2).T
+    said: list[list[str]] = [[] for _ in spans]
+    for start, end, text in cues:
+        words = text.split()
+        pace = max(min(end, ends[-1]) - start, 0) / len(words)
+        times = start + pace * (np.arange(len(words)) + 0.5)
+        shots = np.maximum(np.searchsorted(starts, times, "right") - 1, 0)
+        inside = (times >= starts[shots] - _SLACK_SECONDS) & (times <= ends[shots] + _SLACK_SECONDS)
+        for word, shot, kept in zip(words, shots.tolist(), inside.tolist(), strict=True):
+            if kept:
+                said[shot].append(word)
+    return [" ".join(words) for words in said]
+
+
+def _seconds(clock: str) -> float:
+    parts = reversed(clock.replace(",", ".").split(":"))
+    return sum(float(part) * 60**power for power, part in enumerate(parts))
+
+
+def _payload(lines: list[str], followed: bool, webvtt: bool) -> str:
+    """The text between two timing lines, without comments and the next cue's number or name."""
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    if followed and filled and (last := filled[-1]):
+        named = last == len(lines) - 1 and not lines[last - 1].strip()
+        if named or lines[last].strip().lstrip("\ufeff").isdigit():
+            lines = lines[:last]
+    first, *others = re.split(r"\n[ \t]*\n", "\n".join(["", *lines]))
+    spoken = [block for block in others if not (webvtt and _NOT_SPEECH.match(block.lstrip()))]
+    return "\n".join([first, *spoken])
+
+
+def _plain_lines(text: str) -> list[str]:
+    lines = (_MARKUP.sub("", line).replace("\\h", " ") for line in _LINE_BREAK.split(text))
+    return [plain for line in lines if (plain := " ".join(html.unescape(line).split()))]
+
+
+def _repeated(before: list[str], now: list[str]) -> int:
+    """How many of a cue's first lines were the last lines of the cue before it."""
+    return next(
+        (count for count in (3, 2, 1) if before[-count:] == now[:count] and count <= len(now)), 0
+    )
+
+
+def _length(cues: list[Cue]) -> int:
+    return sum(len(cue.text) for cue in cues)
