@@ -1,0 +1,66 @@
+"""Metadata files as keys, so that any command can take one in place of a table."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from vidtarget.errors import DataError, counted, some
+from vidtarget.messages import log
+from vidtarget.readers.metadata import TEXT_FIELDS, described, read_entries
+from vidtarget.store.keys import Keys
+
+_ROWS = 2048
+_CHARACTERS = 1 << 23
+
+
+def read_keys(path: Path) -> Keys:
+    """A row per video of a CSV, JSON Lines or `.info.json` file, or of a folder of sidecars."""
+    return Keys.concat(list(read_key_chunks(path)))
+
+
+def read_key_chunks(path: Path) -> Iterator[Keys]:
+    """Stream `read_keys` in pieces of bounded size."""
+    videos = _distinct_videos(path)
+    while True:
+        ids, aliases, texts, size = [], [], [], 0
+        for video, metadata in islice(videos, _ROWS):
+            ids.append(video)
+            aliases.append(metadata.get("id", ""))
+            texts.append(json.dumps(metadata))
+            if (size := size + len(texts[-1])) > _CHARACTERS:
+                break
+        if not ids:
+            return
+        yield Keys.of_videos(ids, alias=aliases, metadata=texts)
+
+
+def _distinct_videos(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A video that is listed again with the same text, as in daily charts, counts once."""
+    seen: dict[str, tuple[int, str]] = {}
+    repeats, has_text = [], False
+    for entry in read_entries(path):
+        metadata = described(entry)
+        has_text = has_text or any(field in entry.fields for field in TEXT_FIELDS)
+        content = hash(str(metadata))
+        if entry.video not in seen:
+            seen[entry.video] = content, entry.where
+            yield entry.video, metadata
+        elif seen[entry.video][0] == content:
+            repeats.append(entry.video)
+        else:
+            raise DataError(
+                f"{entry.where}: {some([entry.video])!r} was already described otherwise, at "
+                f"{seen[entry.video][1]}. Keep one row for each video."
+            )
+    if not seen:
+        raise DataError(f"{path} lists no videos. Add a row for each video.")
+    if not has_text:
+        raise DataError(
+            f"{path} has no `title`, `tags`, `description` or `category` field. Add at least one."
+        )
+    if repeats:
+        log.info(f"{path}: {counted(len(repeats), 'repeated row')} read once: {some(repeats, 3)}")
