@@ -46,7 +46,7 @@ def images(folder: Path) -> Iterator[np.ndarray]:
         color.gray2rgb(data.camera()),
     )
     yield from (np.full((224, 224, 3), level, np.uint8) for level in (0, 255))
-    wanted = {path: (50, None, 130) for path in sorted(folder.glob("shots/*.mp4"))}
+    wanted = dict.fromkeys(sorted(folder.glob("shots/*.mp4")), (50, None, 130))
     for path, frames in (wanted | {folder / "formats" / c: (15, 16, 1) for c in CLIPS}).items():
         with av.open(path) as video:
             for frame in islice(video.decode(video=0), *frames):

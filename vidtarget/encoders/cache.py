@@ -5,7 +5,6 @@ complete or absent. Its manifest gives each file's size, time and checksum; an e
 matches is built again.
 """
 
-import errno
 import json
 import os
 import shutil
@@ -14,6 +13,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
+from vidtarget.encoders.hub import is_full
 from vidtarget.errors import DataError
 from vidtarget.messages import log
 
@@ -42,8 +42,7 @@ def cached(name: str, build: Callable[[Path], object]) -> Path:
             if not _is_intact(entry):
                 _replace(entry, build)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        remedy = "Free 300 MB there, or set" if full else "Set"
+        remedy = "Free 300 MB there, or set" if is_full(error) else "Set"
         raise DataError(
             f"cannot write to the model cache {entry.parent}: {error.strerror or error}.\n"
             f"{remedy} VT_CACHE to a folder that you can write to."
@@ -81,7 +80,7 @@ def _is_intact(entry: Path) -> bool:
                 return False
             if status.st_mtime_ns != modified and _checksum(entry / name) != checksum:
                 return False
-    except (OSError, ValueError):
+    except (OSError, ValueError, TypeError, AttributeError):
         return False
     return True
 

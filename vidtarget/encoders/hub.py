@@ -2,24 +2,29 @@
 
 import errno
 import hashlib
+import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 from vidtarget.errors import DataError
-from vidtarget.messages import log, progress
+from vidtarget.messages import log
 
 
 @dataclass(frozen=True)
 class Source:
-    """A model at a pinned revision. `files` gives the SHA-256 of each file that we read."""
+    """A model at a pinned revision."""
 
     repository: str
     revision: str
     megabytes: int
     variable: str
+    """The environment variable that may name a folder with its files."""
     files: dict[str, str]
+    """The SHA-256 of each file that we read."""
 
     @property
     def name(self) -> str:
@@ -27,62 +32,96 @@ class Source:
 
     @property
     def by_hand(self) -> str:
-        """How to supply the model on a machine with no network."""
+        """How to supply the model to a machine with no network."""
         return (
-            f"copy {', '.join(self.files)} from https://huggingface.co/{self.repository}/tree/"
-            f"{self.revision} into a folder and set {self.variable} to it"
+            f"copy {' and '.join(self.files)} from https://huggingface.co/{self.repository}/tree/"
+            f"{self.revision} into a folder, and set {self.variable} to that folder"
         )
 
 
 def fetch(source: Source) -> dict[str, Path]:
-    """Find each of the model's files, downloading those that are missing or damaged."""
+    """Find each of the model's files, and download those that are missing or damaged."""
     if folder := os.environ.get(source.variable):
-        return {
-            name: _from_folder(source, Path(folder).expanduser() / name) for name in source.files
-        }
+        return {name: _in_folder(source, Path(folder).expanduser(), name) for name in source.files}
 
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    paths = {}
+    paths, damaged = {}, set()
     for name, digest in source.files.items():
         found = try_to_load_from_cache(source.repository, name, revision=source.revision)
-        if isinstance(found, str) and _digest(Path(found)) == digest:
+        if isinstance(found, str) and _has_digest(Path(found), digest):
             paths[name] = Path(found)
-    missing = [name for name in source.files if name not in paths]
-    if missing:
-        log.info(f"Downloading {source.repository} ({source.megabytes:,} MB), this once.")
-    return paths | {name: _download(source, name) for name in missing}
+        elif isinstance(found, str):
+            log.warning(f"{found} is damaged, and will be downloaded again.")
+            damaged.add(name)
+    if len(paths) == len(source.files):
+        return paths
+    with downloading(source.repository, source.megabytes, source.by_hand):
+        for name in sorted(source.files.keys() - paths.keys()):
+            path = hf_hub_download(
+                source.repository, name, revision=source.revision, force_download=name in damaged
+            )
+            paths[name] = Path(path)
+            if not _has_digest(paths[name], source.files[name]):
+                raise ValueError(f"{name} arrived with the wrong checksum")
+    return paths
 
 
-def _from_folder(source: Source, path: Path) -> Path:
-    if not path.is_file():
-        fault = "is missing"
-    elif _digest(path) != source.files[path.name]:
-        fault = f"is incomplete or not that of {source.repository}"
+@contextmanager
+def downloading(repository: str, megabytes: int | None, by_hand: str) -> Iterator[None]:
+    """Announce a download from the hub, and turn its failure into a message with the remedy."""
+    from huggingface_hub import constants
+    from huggingface_hub.utils import disable_progress_bars
+
+    what = f"{repository} ({megabytes:,} MB)" if megabytes else repository
+    log.info(f"Downloading {what} to {constants.HF_HUB_CACHE}. Later runs need no network.")
+    try:
+        with disable_progress_bars() if log.level > logging.INFO else nullcontext():
+            yield
+    # The hub's two transports raise many unrelated types, some with nothing but a message.
+    except Exception as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        where = f"{constants.HF_HUB_CACHE} ({cause})"
+        if is_full(error):
+            fault = f"there is no room in {where}"
+            remedy = "Free some space, or set HF_HUB_CACHE to a folder on another disk."
+        elif getattr(error, "errno", None) in (errno.EACCES, errno.EROFS, errno.ENOTDIR):
+            fault = f"nothing can be written in {where}"
+            remedy = "Set HF_HUB_CACHE to a folder that you can write to."
+        else:
+            fault = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else cause
+            remedy = f"Run this again with a working network, or {by_hand}."
+        raise DataError(f"{what} could not be downloaded: {fault}.\n{remedy}") from error
+
+
+def is_full(error: Exception) -> bool:
+    """Whether an error says that a disk or a quota has run out."""
+    codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return getattr(error, "errno", None) in codes or os.strerror(errno.ENOSPC) in str(error)
+
+
+def _in_folder(source: Source, folder: Path, name: str) -> Path:
+    if not (folder / name).is_file():
+        fault = f"has no {name}"
+    elif not _has_digest(folder / name, source.files[name]):
+        fault = f"has a {name} that is incomplete, or is not that of {source.repository}"
     else:
-        return path
+        return folder / name
     raise DataError(
-        f"{source.variable} names a folder whose {path} {fault}.\n"
+        f"{source.variable} is {folder}, which {fault}.\n"
         f"Unset {source.variable} to download the model, or {source.by_hand}."
     )
 
 
-def _download(source: Source, name: str) -> Path:
-    from huggingface_hub import constants, hf_hub_download
-
-    def bar(**options: Any) -> Any:
-        initial = options.get("initial", 0)
-        return progress(name, options.get("total"), initial=initial, unit="B", unit_scale=True)
-
+def _has_digest(path: Path, digest: str) -> bool:
     try:
-        path = Path(hf_hub_download(source.repository, name, revision=source.revision))
-        if _digest(path) != source.files[name]:
-            hf_hub_download(source.repository, name, revision=source.revision, force_download=True)
-    except Exception as error:
-        raise DataError(str(error)) from error
-    return path
+        return _digest(path, path.stat().st_ctime_ns) == digest
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}. Check the file.") from error
 
 
-def _digest(path: Path) -> str:
+@cache
+def _digest(path: Path, changed: int) -> str:
+    """A file's SHA-256, computed once in a process for each time at which it `changed`."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,41 @@
+"""all-MiniLM-L6-v2 as a graph: a BERT of six layers (Wang et al., NeurIPS 2020)."""
+
+from functools import partial
+
+import numpy as np
+
+from vidtarget.encoders import layers
+from vidtarget.encoders.graph import Graph
+from vidtarget.encoders.quantise import linear_by_token
+from vidtarget.encoders.weights import Weights
+
+WIDTH = 384
+HEADS = 12
+DEPTH = 6
+
+
+def write_minilm(graph: Graph, model: Weights, *, signed: bool) -> None:
+    """`tokens`, int32 (texts, length) with no padding, to last states (texts x length, 384).
+
+    Every token is rounded with a step of its own, so the texts of a batch do not affect each other.
+    """
+    linear = partial(linear_by_token, graph, signed=signed, after_gelu=False)
+    norm = partial(layers.norm, graph, epsilon=1e-12)
+
+    tokens = graph.input("tokens", np.int32, ["texts", "length"])
+    positions = model.tensor("embeddings.position_embeddings.weight")
+    positions = positions + model.tensor("embeddings.token_type_embeddings.weight")[0]
+    positions = graph.op("Slice", positions, np.array([0]), graph.op("Shape", tokens, start=1))
+    x = layers.look_up(graph, model.tensor("embeddings.word_embeddings.weight"), tokens)
+    x = graph.reshape(graph.op("Add", x, positions), -1, WIDTH)
+    x = norm(x, model.affine("embeddings.LayerNorm"))
+    for index in range(DEPTH):
+        block = model.under(f"encoder.layer.{index}")
+        y = linear(x, block.affine(*(f"attention.self.{p}" for p in ("query", "key", "value"))))
+        y = layers.attention(graph, y, tokens, width=WIDTH, heads=HEADS)
+        y = linear(y, block.affine("attention.output.dense"))
+        x = norm(graph.op("Add", x, y), block.affine("attention.output.LayerNorm"))
+        y = graph.op("Gelu", linear(x, block.affine("intermediate.dense")))
+        y = linear(y, block.affine("output.dense"), after_gelu=True)
+        x = norm(graph.op("Add", x, y), block.affine("output.LayerNorm"))
+    graph.output(x)

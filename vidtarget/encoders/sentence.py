@@ -1,0 +1,100 @@
+"""Sentence embeddings, for comparing texts with texts: all-MiniLM-L6-v2 on onnxruntime.
+
+An embedding is the mean of the tokens' last states (Reimers and Gurevych, "Sentence-BERT", EMNLP
+2019), with the linear layers quantised to 8 bits. Only texts of one length are run together, with
+no padding, so a text's embedding depends neither on its batch nor on the number of threads.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidtarget.encoders.hub import Source, fetch
+from vidtarget.encoders.runtime import Network, run_each
+
+SOURCE = Source(
+    repository="sentence-transformers/all-MiniLM-L6-v2",
+    revision="1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    megabytes=91,
+    variable="VT_SENTENCE_ENCODER",
+    files={
+        "model.safetensors": "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+        "tokenizer.json": "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+    },
+)
+GRAPH_VERSION = 1
+IDENTITY = f"{SOURCE.name}-v{GRAPH_VERSION}"
+
+DIMENSIONS = 384
+MAX_TOKENS = 256
+_CHARACTERS_PER_TOKEN = 32  # far more than a token spans; what lies beyond is not tokenised
+_TOKENS_PER_RUN = 192  # enough to keep the kernels busy, and few enough to stay in cache
+_TOKENISER = "tokenizer.json"
+
+
+def embed_sentences(
+    texts: Iterable[str], *, threads: int = 1, max_tokens: int = MAX_TOKENS
+) -> np.ndarray:
+    """Embed texts as unit rows, float32 (n, 384). Time grows with the tokens that are read."""
+    distinct: dict[bytes, int] = {}
+    places = [distinct.setdefault(tokenise(t, max_tokens).tobytes(), len(distinct)) for t in texts]
+    embeddings = np.empty((len(distinct), DIMENSIONS), np.float32)
+    if not distinct:
+        return embeddings
+    batches = _batches(distinct)
+    inputs = (np.frombuffer(b"".join(b), np.int32).reshape(len(b), -1) for b in batches)
+    outputs = run_each(_NETWORK.load(len(batches)), inputs, threads=threads)
+    for batch, states in zip(batches, outputs, strict=True):
+        sums = states.reshape(len(batch), -1, DIMENSIONS).sum(axis=1)
+        rows = [distinct[tokens] for tokens in batch]
+        embeddings[rows] = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    return embeddings if len(places) == len(distinct) else embeddings[places]
+
+
+def tokenise(text: str, max_tokens: int = MAX_TOKENS) -> np.ndarray:
+    """A text's first tokens between the two that open and close it, int32."""
+    start = text[: max_tokens * _CHARACTERS_PER_TOKEN].encode(errors="ignore").decode()
+    *tokens, end = _tokeniser().encode(start).ids
+    return np.array([*tokens[: min(max_tokens, MAX_TOKENS) - 1], end], np.int32)
+
+
+def _batches(sequences: Iterable[bytes]) -> list[list[bytes]]:
+    by_length = defaultdict(list)
+    for tokens in sequences:
+        by_length[len(tokens) // np.int32().nbytes].append(tokens)
+    batches = []
+    for length, group in by_length.items():
+        size = max(1, _TOKENS_PER_RUN // length)
+        batches += [group[start : start + size] for start in range(0, len(group), size)]
+    return batches
+
+
+@cache
+def _tokeniser() -> Any:
+    from tokenizers import Tokenizer
+
+    tokeniser: Any = Tokenizer.from_file(str(_NETWORK.folder() / _TOKENISER))
+    # From 1.0, only a compiled tokenizer encodes; the speech extra still installs an earlier one.
+    return tokeniser.compile() if hasattr(tokeniser, "compile") else tokeniser
+
+
+def _build(folder: Path, signed: bool) -> None:
+    from vidtarget.encoders.graph import Graph
+    from vidtarget.encoders.minilm import write_minilm
+    from vidtarget.encoders.weights import Weights
+
+    files = fetch(SOURCE)
+    with Graph(folder) as graph:
+        write_minilm(graph, Weights(files["model.safetensors"]), signed=signed)
+    settings = json.loads(files[_TOKENISER].read_bytes()) | {"padding": None, "truncation": None}
+    (folder / _TOKENISER).write_text(json.dumps(settings), encoding="utf-8")
+
+
+_NETWORK = Network(IDENTITY, _build)
