@@ -1,0 +1,38 @@
+"""The spatial pyramid colour histogram of Liu et al. 2007, section 2.1.
+
+Hue, saturation and value have 20 even bins each, counted apart in the 21 cells of three levels:
+1,260 values.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from vidtarget.features import frames, pyramid
+from vidtarget.store.step import Step
+from vidtarget.store.table import Keyframes, Table
+
+FINEST = 2
+BINS = 20
+CHANNELS = {"hue": 180, "saturation": 256, "value": 256}
+"""The range of each channel in OpenCV's 8-bit HSV."""
+
+COLUMNS = pyramid.columns([f"{name}{n + 1}" for name in CHANNELS for n in range(BINS)], FINEST)
+_BIN_OF_LEVEL = np.dstack([np.arange(256) * BINS // top % BINS for top in CHANNELS.values()])
+
+
+def settings(kind: str) -> dict[str, Any]:
+    return {"finest": FINEST, "bins": BINS}
+
+
+def extract(block: Keyframes, step: Step) -> Table:
+    return frames.table(block, step, COLUMNS, map(colour_pyramid, frames.images(block)))
+
+
+def colour_pyramid(image: np.ndarray) -> np.ndarray:
+    """The 1,260 values of an RGB uint8 image."""
+    bins = cv2.LUT(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), _BIN_OF_LEVEL.astype(np.uint8))
+    return pyramid.weigh(
+        np.dstack([pyramid.count(plane, BINS, FINEST) for plane in cv2.split(bins)])
+    )

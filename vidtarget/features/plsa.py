@@ -1,0 +1,123 @@
+"""Topics of a table of word histograms, by probabilistic latent semantic analysis.
+
+Hofmann, "Probabilistic latent semantic analysis", UAI 1999; Koch 2011 (section 3.2.2) shortens
+2,000 visual words to 80 topics with it. A row is modelled as P(word | row) = sum over topics of
+P(word | topic) P(topic | row), fitted by expectation-maximisation. This is the same as non-negative
+matrix factorisation under the Kullback-Leibler loss.
+
+A new row is folded in: the topics stay fixed, and its shares start even and take a fixed number of
+rounds, so they depend on nothing but that row.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from vidtarget.errors import DataError, UsageError, counted
+from vidtarget.features import frames
+from vidtarget.features.codebooks import sample_rows
+from vidtarget.features.kinds import Corpus
+from vidtarget.store.step import Step
+from vidtarget.store.table import Table, dense
+
+TOPICS = 80
+MOST_TOPICS = 1000
+LEARNING_ROUNDS = 100
+FOLDING_ROUNDS = 30
+SAMPLE_VALUES = 10_000_000
+"""Rows times words to learn from: 5,000 rows of 2,000 words."""
+TINY = np.float32(1e-12)
+"""Keeps chances clear of zero, and of the very small numbers that slow a processor down."""
+
+
+def settings(kind: str) -> dict[str, Any]:
+    return {"rounds": FOLDING_ROUNDS}
+
+
+def learn(corpus: Corpus) -> Step:
+    size = TOPICS if corpus.size is None else corpus.size
+    if not 2 <= size <= MOST_TOPICS:
+        raise UsageError(f"--size is {size:,}. Choose from 2 to {MOST_TOPICS:,} topics.")
+    words = len(corpus.source.read(np.arange(0)).columns)
+    most = max(size, SAMPLE_VALUES // max(1, words))
+    rows = np.sort(np.random.default_rng(corpus.seed).permutation(sample_rows(corpus, most))[:most])
+    counts = _histograms(corpus.source.read(rows))
+    counts = counts[counts.any(axis=1)]
+    if size > min(counts.shape):
+        raise DataError(
+            f"{corpus.source.path} gives {counted(len(counts), 'row')} of "
+            f"{counted(words, 'word')}, too few for {size:,} topics. Add videos, or lower --size."
+        )
+    topics = fit(counts, size, seed=corpus.seed)
+    return Step(
+        "codebook", {"kind": "plsa", "size": size}, {"topics": topics}, notes={"rows": len(counts)}
+    )
+
+
+def extract(block: Table, step: Step) -> Table:
+    topics = step.parts["codebook"].arrays["topics"]
+    columns = tuple(frames.numbered("topic", len(topics)))
+    return Table(block.keys, columns, fold_in(_histograms(block), topics), step)
+
+
+def fit(
+    counts: np.ndarray, size: int, *, seed: int = 0, rounds: int = LEARNING_ROUNDS
+) -> np.ndarray:
+    """P(word | topic), float32 (size, words), from float32 `counts` (rows, words)."""
+    rng = np.random.default_rng(seed)
+    topics = _shares(rng.random((size, counts.shape[1]), np.float32))
+    mixtures = _shares(rng.random((len(counts), size), np.float32))
+    ratios = np.empty_like(counts)
+    for _ in range(rounds):
+        np.divide(counts, np.matmul(mixtures, topics, out=ratios), out=ratios)
+        topics, mixtures = (
+            _shares(topics * (mixtures.T @ ratios)),
+            _shares(mixtures * (ratios @ topics.T)),
+        )
+    return topics
+
+
+def fold_in(counts: np.ndarray, topics: np.ndarray, *, rounds: int = FOLDING_ROUNDS) -> np.ndarray:
+    """P(topic | row), float32 (rows, topics). A row with no words has no topics: all zeros."""
+    return _fold_in(np.ascontiguousarray(counts), np.ascontiguousarray(topics.T), rounds)
+
+
+def _histograms(table: Table) -> np.ndarray:
+    values = dense(table.values)
+    if not (fine := ((values >= 0) & (values < np.inf)).all(axis=1)).all():
+        video = table.keys.videos.id[table.keys.video_of_row[fine.argmin()]]
+        raise DataError(
+            f"PLSA needs counts of words, but video {video} has values that are negative or not "
+            "finite. Give it a table of histograms, as from `vt features --kind visual-words`."
+        )
+    return values
+
+
+def _shares(weights: np.ndarray) -> np.ndarray:
+    return np.maximum(weights / weights.sum(axis=1, keepdims=True), TINY)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _fold_in(counts: np.ndarray, by_word: np.ndarray, rounds: int) -> np.ndarray:
+    size = by_word.shape[1]
+    mixtures = np.zeros((len(counts), size), np.float32)
+    support = np.empty(size, np.float32)
+    for row, mixture in zip(counts, mixtures):  # noqa: B905 (numba has no `strict`)
+        present = np.flatnonzero(row)
+        if not len(present):
+            continue
+        mixture[:] = 1 / size
+        for _ in range(rounds):
+            support[:] = 0
+            for word in present:
+                chances = by_word[word]
+                expected = np.float32(0)
+                for topic in range(size):
+                    expected += mixture[topic] * chances[topic]
+                ratio = row[word] / expected
+                for topic in range(size):
+                    support[topic] += ratio * chances[topic]
+            support *= mixture
+            mixture[:] = np.maximum(support / support.sum(), TINY)
+    return mixtures
