@@ -1,0 +1,1 @@
+"""Make recipes that rerun the three papers, and the code that they share."""

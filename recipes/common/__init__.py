@@ -1,0 +1,1 @@
+"""What the recipes share: a simulated corpus, Make rules and the layout of results."""
