@@ -64,7 +64,7 @@ def run(step: Step, *given: Table | Keyframes) -> Table:
 def check_fit(step: Step, model: object, *sources: Rows[Any]) -> None:
     """Refuse, before any work, files from which `step` cannot be computed. `model` names it."""
     tables = [source for source in sources if source.step.op not in ("keyframes", KEYS_ALONE.op)]
-    has_frames = any(source.step.op == "keyframes" for source in sources)
+    at_hand = {"text", *("frames" for source in sources if source.step.op == "keyframes")}
     offered = {fingerprint for table in tables for fingerprint in _meanings(table.step)}
     used: set[str] = set()
     lacking: list[Step] = []
@@ -72,11 +72,11 @@ def check_fit(step: Step, model: object, *sources: Rows[Any]) -> None:
     def visit(step: Step) -> None:
         if step.fingerprint in offered:
             used.add(step.fingerprint)
-        elif not step.inputs and _source(step) != "text":
-            if not (has_frames and _source(step) == "frames"):
-                lacking.append(step)
-        for source in step.inputs if step.fingerprint not in offered else ():
-            visit(source)
+        elif step.inputs:
+            for source in step.inputs:
+                visit(source)
+        elif _source(step) not in at_hand:
+            lacking.append(step)
 
     visit(step)
     unused = [table for table in tables if not used & _meanings(table.step)]

@@ -23,8 +23,10 @@ def texts(values: Iterable[str]) -> np.ndarray:
     return np.fromiter(values, dtype=object)
 
 
-def _column(dtype: type, unknown: object) -> Any:
-    return field(metadata={"dtype": dtype, "unknown": unknown})
+_TEXT = {"dtype": object, "unknown": ""}
+_NUMBER = {"dtype": np.float64, "unknown": np.nan}
+_WHOLE = {"dtype": np.int64, "unknown": 0}
+_FRAME = {"dtype": np.int64, "unknown": -1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,20 +58,20 @@ class _List:
 
 @dataclass(frozen=True, eq=False)
 class Videos(_List):
-    id: np.ndarray = _column(object, "")
-    path: np.ndarray = _column(object, "")
-    alias: np.ndarray = _column(object, "")
+    id: np.ndarray = field(metadata=_TEXT)
+    path: np.ndarray = field(metadata=_TEXT)
+    alias: np.ndarray = field(metadata=_TEXT)
     """The id in the video's yt-dlp sidecar."""
-    duration: np.ndarray = _column(np.float64, np.nan)
-    width: np.ndarray = _column(np.int64, 0)
-    height: np.ndarray = _column(np.int64, 0)
-    damage: np.ndarray = _column(object, "")
+    duration: np.ndarray = field(metadata=_NUMBER)
+    width: np.ndarray = field(metadata=_WHOLE)
+    height: np.ndarray = field(metadata=_WHOLE)
+    damage: np.ndarray = field(metadata=_TEXT)
     """Why only a part of the video could be decoded."""
-    stamp: np.ndarray = _column(object, "")
+    stamp: np.ndarray = field(metadata=_TEXT)
     """Changes with the source file, its sidecars and the keyframe settings."""
-    metadata: np.ndarray = _column(object, "")
+    metadata: np.ndarray = field(metadata=_TEXT)
     """A JSON object: title, tags, description and the like."""
-    viewers: np.ndarray = _column(np.float64, np.nan)
+    viewers: np.ndarray = field(metadata=_NUMBER)
     """How many people a profile rests on."""
 
     def described(self) -> list[dict[str, Any]]:
@@ -79,20 +81,20 @@ class Videos(_List):
 
 @dataclass(frozen=True, eq=False)
 class Shots(_List):
-    video: np.ndarray = _column(np.int64, 0)
-    name: np.ndarray = _column(object, "")
-    start: np.ndarray = _column(np.float64, np.nan)
-    end: np.ndarray = _column(np.float64, np.nan)
-    first_frame: np.ndarray = _column(np.int64, -1)
-    text: np.ndarray = _column(object, "")
+    video: np.ndarray = field(metadata=_WHOLE)
+    name: np.ndarray = field(metadata=_TEXT)
+    start: np.ndarray = field(metadata=_NUMBER)
+    end: np.ndarray = field(metadata=_NUMBER)
+    first_frame: np.ndarray = field(metadata=_FRAME)
+    text: np.ndarray = field(metadata=_TEXT)
     """What is said during the shot."""
 
 
 @dataclass(frozen=True, eq=False)
 class Frames(_List):
-    shot: np.ndarray = _column(np.int64, 0)
-    time: np.ndarray = _column(np.float64, np.nan)
-    frame: np.ndarray = _column(np.int64, -1)
+    shot: np.ndarray = field(metadata=_WHOLE)
+    time: np.ndarray = field(metadata=_NUMBER)
+    frame: np.ndarray = field(metadata=_FRAME)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,14 @@
+"""A decoder that hangs or crashes on chosen files. It runs in the decoding child."""
+
+import ctypes
+import time
+
+from vidtarget.media import keyframes
+
+
+def extract(path, **options):
+    if path.stem == "v01":
+        time.sleep(600)
+    if path.stem == "v02":
+        ctypes.string_at(0)
+    return keyframes.extract(path, **options)
