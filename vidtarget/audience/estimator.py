@@ -1,0 +1,87 @@
+"""A trained audience model as a step: profile columns, then `cluster:N` posteriors.
+
+A video's or shot's estimate is the mean of its keyframes', weighted by running time. There are
+three forms. `direct` scores the features and adds a share of the built-in prior. The thesis's
+methods take scores of concepts or clusters, and mix those columns' audiences. The oracle does
+the same with the true labels, which it looks up by video.
+"""
+
+import numpy as np
+
+from vidtarget.concepts import detectors
+from vidtarget.errors import DataError, some
+from vidtarget.learn.problem import weighted_means
+from vidtarget.learn.scorer import linked
+from vidtarget.store.keys import Keys, Level
+from vidtarget.store.step import Step
+from vidtarget.store.table import Table, dense
+
+_BLOCK = 256
+_FAINT = 1e-12  # a row with no concept at all gets the audience of all of them
+
+
+def apply(step: Step, table: Table, prior: Table | None = None) -> Table:
+    keys = table.keys.at(step.settings.get("level", "video"))
+    columns = list(step.arrays["columns"])
+    if step.settings["method"] != "direct":
+        scores = _labels(step, table.keys) if "known" in step.arrays else dense(table.values)
+        detectors.check_values(scores, table.keys, "linear", "the table")
+        estimates = pooled(mixed(scores, step.arrays["audiences"]), table.keys, keys.level)
+        return Table(keys, columns, estimates, step)
+    profiles = pooled(detectors.score(step, table), table.keys, keys.level)
+    if prior is not None:
+        profiles = profiles + pooled(prior.values, prior.keys, keys.level) @ step.arrays["trust"]
+    estimates = as_shares(profiles)
+    if "clusters" in step.parts:
+        centres = step.parts["clusters"].arrays["centres"]
+        estimates = np.hstack([estimates, posteriors(estimates, centres, step.arrays["errors"])])
+    return Table(keys, columns, estimates, step)
+
+
+def pooled(values: np.ndarray, keys: Keys, level: Level) -> np.ndarray:
+    """The mean of each video's or shot's rows, weighted by running time."""
+    return weighted_means(values, keys.bounds(level), keys.weights())
+
+
+def mixed(scores: np.ndarray, audiences: np.ndarray) -> np.ndarray:
+    """Marginalisation, P(d|x) = sum of P(d|c) P(c|x), with the P(c|x) scaled to sum to 1.
+
+    Args:
+        scores: (rows, concepts), not negative.
+        audiences: (concepts, columns), with a row of zeros for a concept that is left out.
+    """
+    shares = (np.maximum(scores, 0, dtype=np.float64) + _FAINT) * audiences.any(axis=1)
+    return shares @ audiences / shares.sum(axis=1, keepdims=True)
+
+
+def as_shares(profiles: np.ndarray) -> np.ndarray:
+    """Regressed profiles, which may dip below 0, as shares that sum to 1."""
+    profiles = np.maximum(profiles, 1e-6, dtype=np.float64)
+    return profiles / profiles.sum(axis=1, keepdims=True)
+
+
+def posteriors(profiles: np.ndarray, centres: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """The chance that the true profile, an estimate plus an error, lies nearest to each centre.
+
+    The choice of the nearest centre is softened a little, so that a cluster which none of the
+    (draws, cells) `errors` reaches still ranks its videos. Returns (rows, clusters).
+    """
+    centres = centres - (middle := centres.mean(axis=0, dtype=np.float64))
+    nudges = errors @ centres.T - np.square(centres).sum(axis=1) / 2
+    softness = 0.15 * float(nudges.std(axis=0).mean()) + 1e-9
+    chances = np.empty((len(profiles), len(centres)))
+    for start in range(0, len(profiles), _BLOCK):
+        closeness = ((profiles[start : start + _BLOCK] - middle) @ centres.T)[:, None] + nudges
+        nearest = linked("softmax", closeness.reshape(-1, len(centres)) / softness)
+        chances[start : start + _BLOCK] = nearest.reshape(closeness.shape).mean(axis=1)
+    return chances
+
+
+def _labels(step: Step, keys: Keys) -> np.ndarray:
+    places = {video: place for place, video in enumerate(step.arrays["known"])}
+    if unknown := [video for video in keys.videos.id if video not in places]:
+        raise DataError(
+            f"an oracle model knows only the videos in its labels, and not {some(unknown)}. "
+            "Label them and train it again, or train with --method marginal."
+        )
+    return step.arrays["labels"][[places[video] for video in keys.videos.id]][keys.video_of_row]

@@ -1,0 +1,156 @@
+"""Training audience models: `direct`, and the methods of Koch (2011, section 5.2).
+
+Every method is scored on the same held-out folds, and carries that quality in its notes.
+
+The thesis estimates clusters alone. Here its methods also give a profile: the mean profile of
+each concept, or the centre of each cluster, mixed in the same proportions.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from vidtarget.audience import clusters, direct, estimator
+from vidtarget.concepts import training
+from vidtarget.concepts.training import FEWEST_GROUPS, Examples
+from vidtarget.errors import DataError, some
+from vidtarget.learn import quality
+from vidtarget.store.keys import texts
+from vidtarget.store.step import Step
+
+
+@dataclass(frozen=True, eq=False)
+class Audiences:
+    """Examples whose units are videos, and the known audience of each."""
+
+    examples: Examples
+    cells: tuple[str, ...]
+    profiles: np.ndarray
+    viewers: np.ndarray
+    clusters: Step | None
+    members: np.ndarray
+    """(videos, clusters) with a 1 in each row; no columns if there are no clusters."""
+
+    @property
+    def cluster_columns(self) -> tuple[str, ...]:
+        return tuple(clusters.cluster_columns(self.clusters)) if self.clusters else ()
+
+
+def fit_direct(known: Audiences, prior: tuple[Step, np.ndarray] | None = None) -> Step:
+    """See `audience.direct`. `prior` is the built-in prior and its (videos, cells) estimates."""
+    examples = known.examples.with_truth(known.profiles, known.cells, "numbers")
+    kernel = "chi2" if training.default_classifier(examples) in ("chi2", "intersection") else "rbf"
+    training.check_features(examples, "ridge")
+    problem = examples.problem
+    weights = direct.reliability(known.profiles, known.viewers).repeat(np.diff(problem.unit_bounds))
+    problem = replace(problem, weights=weights * problem.row_weights)
+    fitted = direct.fit(problem, prior[1] if prior else None, kernel=kernel)
+
+    arrays = fitted.scorer.arrays() | ({"trust": fitted.trust} if prior else {})
+    held_out = estimator.as_shares(fitted.held_out)
+    if known.clusters:
+        arrays["errors"] = direct.draw_errors(known.profiles - held_out, problem.seed)
+        chances = estimator.posteriors(held_out, known.clusters.arrays["centres"], arrays["errors"])
+        held_out = np.hstack([held_out, chances])
+    inputs = (examples.source, prior[0]) if prior else (examples.source,)
+    step = _model(known, "direct", inputs, arrays, held_out, {"chosen": fitted.chosen})
+    return replace(step, settings={**step.settings, **fitted.scorer.settings()})
+
+
+def fit_classes(known: Audiences, method: str, classifier: str | None) -> Step:
+    """A classifier for each cluster: the baseline on features, or the second step on scores."""
+    assert known.clusters is not None
+    names = known.cluster_columns
+    counts = zip(names, training.groups_with(known.members, known.examples.groups), strict=True)
+    if small := [f"{name} ({count})" for name, count in counts if count < FEWEST_GROUPS]:
+        raise DataError(
+            f"too few training videos are in {some(small)}: {method} needs {FEWEST_GROUPS} in each "
+            "cluster. Make fewer with `vt cluster -k`, or use --method direct."
+        )
+    examples = known.examples.with_truth(known.members, names, "classes")
+    trained = training.train(examples, classifier, names=False)
+    audiences = np.hstack([known.clusters.arrays["centres"], np.eye(len(names))])
+    held_out = examples.problem.unit_means(estimator.mixed(trained.fit.held_out, audiences))
+    notes = {"classifier": trained.classifier, "chosen": trained.fit.chosen}
+    return _model(known, method, (trained.step(),), {"audiences": audiences}, held_out, notes)
+
+
+def fit_marginal(known: Audiences, present: np.ndarray, kept: np.ndarray) -> Step:
+    """Marginalise over the concepts whose scores are the examples' features (section 5.2.2).
+
+    Args:
+        present: (videos, concepts) 1 where a video shows a concept, or the chance that it does.
+        kept: (concepts,) a mask of those to use.
+    """
+    problem = known.examples.problem
+    folds = problem.folds[problem.unit_starts]
+    estimates = np.empty((len(problem.folds), len(known.cells) + known.members.shape[1]))
+    for fold in np.unique(folds):
+        audiences = concept_audiences(known, present * (folds != fold)[:, None], folds != fold)
+        held = problem.folds == fold
+        estimates[held] = estimator.mixed(problem.features[held], audiences * kept[:, None])
+    arrays = {"audiences": concept_audiences(known, present) * kept[:, None]}
+    inputs, notes = (known.examples.source,), {"concepts": int(kept.sum())}
+    return _model(known, "marginal", inputs, arrays, problem.unit_means(estimates), notes)
+
+
+def as_oracle(marginal: Step, source: Step, videos: np.ndarray, labels: np.ndarray) -> Step:
+    """A marginal model that looks up these videos' (videos, concepts) labels (experiment 6)."""
+    arrays = {**marginal.arrays, "known": texts(videos), "labels": labels}
+    return replace(marginal, settings={"method": "oracle"}, arrays=arrays, inputs=(source,))
+
+
+def concept_audiences(
+    known: Audiences, present: np.ndarray, among: np.ndarray | slice = slice(None)
+) -> np.ndarray:
+    """Each concept's mean profile and then its P(d|c): (concepts, cells + clusters).
+
+    A concept that no video shows gets the average of the videos `among`.
+    """
+    outcomes = np.hstack([known.profiles, known.members]).astype(np.float64)
+    counts = present.sum(axis=0, dtype=np.float64)[:, None]
+    means = present.T @ outcomes / np.where(counts > 0, counts, 1)
+    return np.where(counts > 0, means, outcomes[among].mean(axis=0))
+
+
+def keep_best(
+    known: Audiences, present: np.ndarray, precisions: np.ndarray | None, keep: int
+) -> np.ndarray:
+    """A mask of the concepts with the highest `precisions`, or else the lowest entropy (exp. 8)."""
+    if precisions is None:
+        costs = clusters.entropy(concept_audiences(known, present)[:, len(known.cells) :])
+    else:
+        costs = -np.nan_to_num(precisions)
+    return np.argsort(np.argsort(costs, kind="stable")) < keep
+
+
+def _model(
+    known: Audiences,
+    method: str,
+    inputs: tuple[Step, ...],
+    arrays: Mapping[str, np.ndarray],
+    held_out: np.ndarray,
+    notes: Mapping[str, Any],
+) -> Step:
+    """The step, with the quality of its (videos, cells + clusters) held-out estimates."""
+    cells, videos = len(known.cells), known.examples.keys.videos.id
+    r2, better = quality.explained(known.profiles, held_out[:, :cells])
+    figures = [quality.figure("profile", "R2", len(videos), r2, 0)]
+    if known.clusters:
+        names = known.cluster_columns
+        figures[:0] = quality.ranking_figures(
+            known.members, held_out[:, cells:], names, "all clusters"
+        )
+    columns = texts([*known.cells, *known.cluster_columns])
+    return Step(
+        "audience",
+        {"method": method},
+        {**arrays, "columns": columns, "trained_on": videos},
+        inputs,
+        {"clusters": known.clusters} if known.clusters else {},
+        {**notes, "videos": len(videos), "quality": figures, quality.VERDICT: better},
+    )
