@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vidtarget.errors import DataError, some
+from vidtarget.readers.audience_terms import OLDEST, YOUNGEST
 
 GENDERS = ("female", "male")
-YOUNGEST = 13
 ADULT = 18
-OLDEST = 95
 
 
 class Band(NamedTuple):

@@ -1,0 +1,43 @@
+"""The base audience, which the built-in prior starts from and which fills unknown bands."""
+
+import csv
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from vidtarget.audience import bands
+from vidtarget.audience.bands import Band
+
+_DEFAULT = Path(__file__).parents[1] / "data" / "base_audience.csv"
+_YEARS = [Band(age, age) for age in range(bands.YOUNGEST, bands.OLDEST + 1)]
+
+
+@cache
+def default_base() -> np.ndarray:
+    """The population of the American Time Use Survey, over `bands.column_names()`."""
+    with _DEFAULT.open(encoding="utf-8", newline="") as file:
+        (row,) = csv.DictReader(file)
+    shares = np.array([float(row[column]) for column in bands.column_names()])
+    shares /= shares.sum()
+    shares.flags.writeable = False
+    return shares
+
+
+def complete(profiles: np.ndarray, columns: Sequence[str], wanted: Sequence[Band]) -> np.ndarray:
+    """Express profiles in the wanted bands, taking what they do not say from the default base.
+
+    A wide band is split as the default is. Ages that the columns lack get the default's share of
+    the whole, divided between the genders as the rest of the profile leans. Shapes: (n, columns)
+    to (n, `column_names(wanted)`), with rows that sum to 1.
+    """
+    years = bands.column_names(_YEARS)
+    default = bands.reband(default_base(), bands.column_names(), _YEARS)
+    inside = (bands.reband(np.eye(len(columns)), columns, _YEARS) > 0) * default
+    to_wanted = bands.reband(np.eye(len(years)), years, wanted)
+    known = profiles @ (inside / inside.sum(axis=1, keepdims=True) @ to_wanted)
+    lacking = (default * ~inside.any(axis=0)) @ to_wanted
+    leaning = bands.by_gender(profiles, columns) / bands.by_gender(inside.sum(axis=0), years)
+    filled = known + lacking * np.repeat(leaning, len(wanted), axis=1)
+    return filled / filled.sum(axis=1, keepdims=True)

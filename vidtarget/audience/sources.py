@@ -1,0 +1,209 @@
+"""From the entries of audience files to totals per video.
+
+Some files only make sense together: lists of viewers, where a user votes once however many files
+name them; daily shares and the views that weight them; and a table of ages beside one of genders.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vidtarget.audience.bands import THESIS_BANDS, Band
+from vidtarget.errors import DataError, UsageError, counted, some
+from vidtarget.messages import log
+from vidtarget.readers.audience_tally import Tally
+from vidtarget.readers.audience_terms import ALL_AGES, EITHER, OLDEST
+
+UNNAMED = "channel"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Totals from one file, or from several that belong together."""
+
+    label: str
+    videos: list[str]
+    bands: list[Band]
+    amounts: np.ndarray
+    """Shape (videos, 4 gender codes, bands)."""
+    counted: np.ndarray
+    """Per video, whether its amounts are people or views, and not only shares."""
+
+
+def gather(tallies: Sequence[Tally], names: Sequence[str]) -> list[Source]:
+    """Total the files. `names` are for those without video ids."""
+    _name(tallies, names)
+    by_unit: dict[str, list[Tally]] = defaultdict(list)
+    for tally in tallies:
+        if tally.dropped:
+            causes = ", ".join(f"{n:,} with {cause}" for cause, n in tally.dropped.most_common())
+            log.warning(f"{tally.path}: {counted(tally.dropped.total(), 'row')} left out: {causes}")
+        if len(tally):
+            by_unit[tally.unit].append(tally)
+        else:
+            log.warning(f"{tally.path} has no row that can be used")
+    found = [_total([tally], [tally.amounts]) for tally in by_unit["counts"]]
+    found += _joined([_shares(tally) for tally in by_unit["shares"]])
+    if by_unit["users"]:
+        found.append(_votes(by_unit["users"]))
+    if by_unit["daily shares"]:
+        found.append(_days(by_unit["daily shares"], by_unit["daily views"]))
+    elif by_unit["daily views"]:
+        raise DataError(
+            f"{by_unit['daily views'][0].path} has views but no ages or genders. "
+            "Give it together with the demographics report of the same days."
+        )
+    if not found:
+        raise DataError(
+            f"there is no audience in {some(tally.path for tally in tallies)}. Platforms report "
+            "none for few views: export a longer period."
+        )
+    return found
+
+
+def _name(tallies: Sequence[Tally], names: Sequence[str]) -> None:
+    unnamed = [tally for tally in tallies if not any(video for video, _ in tally.groups)]
+    if (names and not unnamed) or len(names) not in (0, 1, len(unnamed)) or "" in names:
+        raise UsageError(
+            f"--video is given {counted(len(names), 'time')}, for {counted(len(unnamed), 'file')} "
+            "without video ids. Give one name for all such files, or one for each, in order."
+        )
+    if not names and any(map(len, unnamed)):
+        paths = some(tally.path for tally in unnamed)
+        log.info(f"no video ids in {paths}: the row is called `{UNNAMED}`. --video renames it")
+    for at, tally in enumerate(unnamed):
+        name = names[at % len(names)] if names else UNNAMED
+        tally.groups = {(name, day): number for (_, day), number in tally.groups.items()}
+
+
+def _videos(tallies: Sequence[Tally]) -> tuple[list[str], list[np.ndarray]]:
+    """The videos of some files, and for each file the video of each entry."""
+    numbers: dict[str, int] = {}
+    of_entry = []
+    for tally in tallies:
+        of_group = [numbers.setdefault(video, len(numbers)) for video, _ in tally.groups]
+        of_entry.append(np.array(of_group, np.int32)[tally.group_of_entry])
+    return list(numbers), of_entry
+
+
+def _total(tallies: Sequence[Tally], weights: Sequence[np.ndarray]) -> Source:
+    """Sum weighted entries by video, gender and band."""
+    videos, of_entry = _videos(tallies)
+    found = _bands(tallies)
+    band_of_age = np.searchsorted([band.last for band in found], np.arange(OLDEST + 1))
+    shape = (len(videos), EITHER + 1, len(found))
+    amounts = np.zeros(np.prod(shape))
+    for tally, video, weight in zip(tallies, of_entry, weights, strict=True):
+        cell = np.ravel_multi_index((video, tally.genders, band_of_age[tally.ages[:, 0]]), shape)
+        np.add.at(amounts, cell, weight.astype(float, copy=False))
+    is_count = np.full(len(videos), tallies[0].unit in ("users", "counts"))
+    label = some((tally.path for tally in tallies), 2)
+    return Source(label, videos, found, amounts.reshape(shape), is_count)
+
+
+def _bands(tallies: Sequence[Tally]) -> list[Band]:
+    """The bands that some files use. Exact ages go into those of the thesis."""
+    given: set[Band] = set()
+    for tally in tallies:
+        seen = np.zeros((OLDEST + 1, OLDEST + 1), bool)
+        seen[tally.ages[:, 0], tally.ages[:, 1]] = True
+        for first, last in [*np.argwhere(seen).tolist(), *tally.reported]:
+            given.update(THESIS_BANDS if first == last else [Band(first, last)])
+    return without_overlaps(given)
+
+
+def without_overlaps(given: set[Band]) -> list[Band]:
+    """Sort bands, and merge those that overlap: 65-74, 75+ and 65+ give 65+."""
+    merged: list[Band] = []
+    for band in sorted(given):
+        if merged and band.first <= merged[-1].last:
+            merged[-1] = Band(merged[-1].first, max(merged[-1].last, band.last))
+        else:
+            merged.append(band)
+    if lost := sorted(given - set(merged)):
+        log.warning(f"bands overlap, so {some(lost)} are merged, which leaves {some(merged, 9)}")
+    return merged
+
+
+def _votes(tallies: Sequence[Tally]) -> Source:
+    """Count each user once for each video, by their first usable row."""
+    video = np.concatenate(_videos(tallies)[1])
+    user = np.concatenate([tally.amounts for tally in tallies])
+    order = np.lexsort((user, video))
+    video, user = video[order], user[order]
+    first = np.ones(len(order), bool)
+    first[order[1:]] = (video[1:] != video[:-1]) | (user[1:] != user[:-1])
+    if repeats := len(first) - int(first.sum()):
+        log.info(f"a user has one vote for a video: {counted(repeats, 'repeat')} left out")
+    return _total(tallies, np.split(first, np.cumsum([len(tally) for tally in tallies])[:-1]))
+
+
+def _shares(tally: Tally) -> Source:
+    totals = tally.totals()
+    odd = (abs(totals - 1) > 0.05) & (abs(totals - 100) > 5) & (totals > 0)
+    if odd.any():
+        sums = (f"{video}: {totals[at]:.3g}" for (video, _), at in tally.groups.items() if odd[at])
+        log.warning(f"{tally.path}: shares do not add up to 1 or 100 ({some(sums)}): rescaled")
+    return _total([tally], [tally.amounts])
+
+
+def _joined(found: list[Source]) -> list[Source]:
+    """Multiply each table of ages by the table of genders for the same videos, if there is one."""
+    joined = list(found)
+    for ages in (source for source in found if source.amounts[:, EITHER].any()):
+        for genders in joined:
+            if genders.bands == [ALL_AGES] and set(genders.videos) == set(ages.videos):
+                row = {video: at for at, video in enumerate(genders.videos)}
+                amounts = genders.amounts[[row[video] for video in ages.videos]]
+                label = f"{ages.label} with {genders.label}"
+                log.info(f"{label}: both genders are taken to have the same ages")
+                both = replace(ages, label=label, amounts=amounts * ages.amounts[:, [EITHER]])
+                joined = [both, *(other for other in joined if other not in (ages, genders))]
+                break
+    return joined
+
+
+def _days(shares: Sequence[Tally], views: Sequence[Tally]) -> Source:
+    """Average daily shares, weighted by views. A day in two files is taken from the later one."""
+    views_of = {
+        day: total
+        for tally in views
+        for day, total in zip(tally.groups, tally.totals(), strict=True)
+    }
+    latest = {day: tally for tally in shares for day in tally.groups}
+    if repeats := sum(len(tally.groups) for tally in shares) - len(latest):
+        log.info(f"{counted(repeats, 'day')} of a video came twice: the later file is used")
+    weighted = {video for video, day in latest if views_of.get((video, day))}
+    _report_days(list(latest), views_of, weighted, views)
+    weights, partial = [], 0
+    for tally in shares:
+        totals = tally.totals()
+        partial += int(((abs(totals - 1) > 0.05) & (abs(totals - 100) > 5)).sum())
+        per_day = [
+            (views_of.get(day, 0) if day[0] in weighted else 1) * (latest[day] is tally)
+            for day in tally.groups
+        ]
+        weights.append(tally.amounts * (per_day / np.fmax(totals, 1e-12))[tally.group_of_entry])
+    if partial:
+        log.warning(f"the shares of {counted(partial, 'day')} do not add up to 100: rescaled")
+    source = _total(shares, weights)
+    return replace(source, counted=np.array([video in weighted for video in source.videos]))
+
+
+def _report_days(
+    days: list[tuple[str, str]],
+    views_of: dict[tuple[str, str], float],
+    weighted: set[str],
+    views: Sequence[Tally],
+) -> None:
+    described = {video for video, _ in days}
+    if not views:
+        log.warning("every day counts alike. Give the report of views too, to weight the days")
+    elif unweighted := sorted(described - weighted):
+        log.warning(f"{views[0].path} has no views for {some(unweighted)}: their days count alike")
+    if missing := sum(day[0] in weighted and not views_of.get(day) for day in days):
+        log.warning(f"left out: {counted(missing, 'day')} with shares but no views of the video")
+    if silent := sorted({video for video, _ in views_of} - described):
+        log.warning(f"left out, with views but no ages or genders: {some(silent)}")

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vidtarget.cli import options
+
+EXAMPLE = "vt profiles viewers.csv -o profiles.h5"
+
+
+def command(
+    sources: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...",
+            help="Lists of viewers, counts or shares, or exports of YouTube, Meta or TikTok.",
+        ),
+    ],
+    output: options.Output,
+    min_users: Annotated[
+        int, Option(metavar="N", min=1, help="Leave out videos with fewer viewers than this.")
+    ] = 20,
+    video: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="What files without video ids describe: one name for all, or one for each. "
+            "Default: channel.",
+        ),
+    ] = None,
+) -> None:
+    """Turn viewers or analytics into each video's audience, by age and gender."""
+    from vidtarget.pipeline.profiles import profiles
+
+    profiles(sources, output, names=video or (), min_users=min_users)
