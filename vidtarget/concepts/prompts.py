@@ -10,11 +10,11 @@ from vidtarget.errors import some
 from vidtarget.messages import log, progress
 from vidtarget.readers.concepts import Concept
 
-TEMPLATES = ("a photo of {}", "a photo of a {}", "a video still of {}")
+TEMPLATES = ("a photo of {}", "a photo of a {}")
 
 
 def prompts_of(concept: Concept) -> tuple[str, ...]:
-    """A concept's own prompts as they are written, or else its name in a few captions."""
+    """A concept's own prompts as they are written, or else its name in two captions."""
     words = " ".join(concept.name.translate(str.maketrans("_/-", "   ")).split())
     return concept.prompts or tuple(template.format(words) for template in TEMPLATES)
 

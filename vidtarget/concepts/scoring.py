@@ -17,10 +17,16 @@ SEEN = 0.5
 """The presence score from which a concept counts as seen."""
 
 
-def build(concepts: Sequence[Concept] | None = None, *, exclusive: bool = False) -> Step:
+def build(
+    concepts: Sequence[Concept] | None = None,
+    *,
+    exclusive: bool = False,
+    embeddings: np.ndarray | None = None,
+) -> Step:
     """The step that scores a list, or else the built-in concepts, which need no text encoder.
 
-    Its arrays `names`, `iab` and `children` have an entry for each column.
+    Its arrays `names`, `iab` and `children` have an entry for each column. `embeddings` are
+    those of `embed_concepts(concepts)`, for a list that ships with them.
     """
     arrays = {}
     if concepts is None:
@@ -30,7 +36,7 @@ def build(concepts: Sequence[Concept] | None = None, *, exclusive: bool = False)
     else:
         from vidtarget.concepts.prompts import embed_concepts
 
-        arrays["texts"] = embed_concepts(concepts)
+        arrays["texts"] = embed_concepts(concepts) if embeddings is None else embeddings
     return Step(
         "concepts",
         {"exclusive": exclusive, "built_in": not arrays},
