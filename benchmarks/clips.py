@@ -49,7 +49,7 @@ def hour(*, fixed_gop: bool = False) -> Path:
 def spliced(
     *, seconds: int, size: tuple[int, int] = (640, 360), seed: int = 0, fixed_gop: bool = False
 ) -> tuple[Path, list[Splice]]:
-    """Action clips joined by cuts, dissolves and fades, with camera flashes, and where they join."""
+    """Action clips with flashes, joined by cuts, dissolves and fades, and where they join."""
     name = f"spliced-{seconds}s-{size[1]}p-{seed}{'-fixed' if fixed_gop else ''}"
 
     def make(folder: Path) -> None:

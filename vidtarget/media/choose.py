@@ -48,10 +48,18 @@ class Pool:
         self._method = method
         self._count = count
         self._size = max(POOL, 4 * (count or 0))
+        self._black = self._clear = 0
         self._intra: list[Candidate] = []
         self.candidates: list[Candidate] = []
 
+    @property
+    def shows_something(self) -> bool:
+        """Whether there is a shot here, and not just darkness with the ends of its fades."""
+        return bool(self.candidates) and (not self._black or self._clear > 1)
+
     def add(self, candidate: Candidate) -> None:
+        self._black += candidate.black
+        self._clear += not (candidate.black or candidate.in_transition)
         if self._method == "iframes" and candidate.intra and not candidate.black:
             self._intra.append(candidate)
         if self.candidates and candidate.flaw > self.candidates[0].flaw:

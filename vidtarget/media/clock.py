@@ -14,7 +14,7 @@ class Clock:
     """Turns a stream's timestamps, taken in order, into seconds from its start."""
 
     def __init__(self, stream: VideoStream) -> None:
-        self._unit = float(stream.time_base or 0)
+        self._unit = float(stream.time_base or USUAL_STEP)
         self._may_jump = bool(stream.container.format.flags & Flags.ts_discont.value)
         self._step = 0.0
         self._last: float | None = None
@@ -44,6 +44,10 @@ class Clock:
     def peek(self, stamp: int | None) -> float:
         """The time that a timestamp gives if taken at its word. It may come in any order."""
         return (stamp or 0) * self._unit - (self.origin or 0.0)
+
+    def stamp(self, time: float) -> int:
+        """The timestamp of a time: the inverse of `peek`."""
+        return round((time + (self.origin or 0.0)) / self._unit)
 
     def _is_jump(self, time: float) -> bool:
         last = self._last or 0.0

@@ -2,10 +2,12 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import av
+from av.codec.context import ThreadType
 from av.packet import Packet
 from av.subtitles.stream import SubtitleStream
 from av.video.frame import VideoFrame
@@ -13,9 +15,12 @@ from av.video.stream import VideoStream
 
 from vidtarget.errors import DataError
 from vidtarget.media.clock import Clock
+from vidtarget.media.skim import Skimmer
 from vidtarget.media.source import open_container, picture_stream, stated_duration
 from vidtarget.media.truncation import is_cut_short
 from vidtarget.media.video import Cue, Tick
+
+Result = TypeVar("Result")
 
 MOST_READ_ERRORS = 100
 REORDERING = 4  # Frames by which a format without display times may have them out of order.
@@ -23,6 +28,13 @@ ORDERED_FORMATS = ("mov", "matroska", "flv", "mpegts")
 EXACT_CODECS = ("h264", "hevc", "vp9", "libdav1d")
 LOST_LEAD = 1.0  # Seconds that may precede the first whole picture, as in any cut from a broadcast.
 TEXT_SUBTITLES = ("subrip", "srt", "ass", "ssa", "mov_text", "webvtt", "text")
+MOST_THREADS = 16
+NO_DEBLOCKING = 1000  # The short side from which shrinking to the working size smooths block edges.
+SKIMMED_CODECS = ("h264", "hevc")
+SKIMMED_PIXELS = 1280 * 700
+SKIMMED_RATE = 20
+PROGRESSIVE = (0, 1)  # FFmpeg's field orders: unknown, and none.
+DAMAGED = "some of its frames are damaged"
 NO_FRAMES = "has no frame that can be decoded. Check that it plays, or copy it again."
 
 
@@ -34,27 +46,28 @@ class Frame(NamedTuple):
     picture: VideoFrame
 
 
+class ThreadsMayDiffer(Exception):
+    """A decoder with several threads met damage, which it would mend differently on each run."""
+
+
 class Decoder:
     """A video's main stream, read so that damage is noted and passed over. Close it after use."""
 
-    def __init__(self, file: BinaryIO, *, threads: int, tick: Tick) -> None:
+    def __init__(self, file: BinaryIO, *, threads: int = 1, tick: Tick) -> None:
+        self._file = file
+        self._threads = threads
         self._cut_short = is_cut_short(file)
-        self.container = open_container(file)
-        try:
-            self.stream: VideoStream = picture_stream(self.container)
-        except DataError:
-            self.container.close()
-            raise
-        self.codec = self.stream.codec_context
-        self.codec.thread_type = av.codec.context.ThreadType.AUTO
-        self.codec.thread_count = threads + 1 if threads > 1 else 1
-        self.clock = Clock(self.stream)
-        self.stated_duration = stated_duration(self.stream)
-        self.tick = tick
-        self.done = 0.0
-        self.started = False
         self._fault = ""
         self._cues: list[Cue] = []
+        self._started = False
+        self.tick = tick
+        self.done = 0.0
+        self._open()
+
+    def reopen(self) -> None:
+        """Go back to the very start, which seeking cannot do in every format."""
+        self.close()
+        self._open()
 
     def close(self) -> None:
         self.container.close()
@@ -67,8 +80,12 @@ class Decoder:
     @property
     def has_exact_stamps(self) -> bool:
         """Whether each packet is one frame and carries the time at which that is shown."""
-        indexed = self.container.format.name.startswith(("mov", "matroska"))
-        return indexed and self.clock.origin is not None and self.codec.name in EXACT_CODECS
+        return (
+            self.container.format.name.startswith(("mov", "matroska"))
+            and self.clock.origin is not None
+            and self.codec.name in EXACT_CODECS
+            and self.codec.field_order in PROGRESSIVE
+        )
 
     @property
     def cues(self) -> list[Cue]:
@@ -76,16 +93,29 @@ class Decoder:
         origin = self.clock.origin or 0.0
         return [(max(a - origin, 0.0), b - origin, text) for a, b, text in self._cues if b > origin]
 
-    def frames(self) -> Iterator[Frame]:
-        """Every frame in display order. Raises if there is none."""
-        for number, (stamp, picture) in enumerate(self._in_order(self._pictures())):
+    def frames(self, *, skim: bool = False) -> Iterator[Frame]:
+        """The frames in display order. Raises if there is none.
+
+        With `skim`, a large video's frames that no other is predicted from are left out, except
+        near a sudden change. They are still counted.
+        """
+        skimmer = Skimmer() if skim and self._is_worth_skimming() else None
+        number = -1
+        for stamp, picture in self._in_order(self._pictures(skimmer)):
             time = self.clock.time(stamp, picture.duration)
-            if number == 0 and time > LOST_LEAD:
+            if number < 0 and time > LOST_LEAD:
                 self._fault = f"its first {time:.1f} s cannot be decoded"
+            skipped = skimmer.skipped_before(stamp) if skimmer else 0
+            number = 0 if number < 0 else number + skipped + 1
             self.reached(time)
             yield Frame(number, time, picture)
-        if not self.started:
+        if number < 0:
             raise DataError(NO_FRAMES)
+
+    def skip_unreferenced(self, skip: bool) -> None:
+        """Say whether the next packets may be dropped if no other frame is predicted from them."""
+        if self.codec.name in SKIMMED_CODECS:
+            self.codec.skip_frame = "NONREF" if skip else "DEFAULT"
 
     def packets(self, subtitles: SubtitleStream | None = None) -> Iterator[Packet]:
         """The picture stream's packets from the present position. Subtitles go to `cues`."""
@@ -100,28 +130,27 @@ class Decoder:
                         self._read_cue(packet)
                         continue
                     if packet.is_corrupt:
-                        self._note_fault()
+                        self._fault = DAMAGED
                     yield packet
                 return
             except av.FFmpegError:
-                self._note_fault()
+                self._fault = DAMAGED
 
     def decode(self, packet: Packet | None) -> list[VideoFrame]:
         """The pictures that are ready after this packet; with None, all that remain of the run."""
-        pictures: list[VideoFrame] = []
-        for _ in range(1 if packet is not None else MOST_READ_ERRORS):
-            try:
-                pictures = self.codec.decode(packet)
-                break
-            except av.EOFError:
-                break
-            except av.FFmpegError:
-                self._note_fault()
+        self.tick(self.done)
+        try:
+            pictures = self.codec.decode(packet)
+            damaged = any(picture.is_corrupt for picture in pictures)
+        except av.FFmpegError:
+            pictures, damaged = [], True
         if packet is None:
             self.codec.flush_buffers()
-        self.started = self.started or bool(pictures)
-        if any(picture.is_corrupt for picture in pictures):
-            self._note_fault()
+        if damaged and self._threads > 1:
+            raise ThreadsMayDiffer
+        self._started = self._started or bool(pictures)
+        if damaged and self._started:
+            self._fault = DAMAGED
         return pictures
 
     def reached(self, time: float) -> None:
@@ -129,9 +158,34 @@ class Decoder:
         if self.stated_duration:
             self.done = min(max(time / self.stated_duration, self.done), 1.0)
 
-    def _pictures(self) -> Iterator[VideoFrame]:
+    def _open(self) -> None:
+        self.container = open_container(self._file)
+        try:
+            self.stream: VideoStream = picture_stream(self.container)
+        except DataError:
+            self.container.close()
+            raise
+        self.clock = Clock(self.stream)
+        self.stated_duration = stated_duration(self.stream)
+        self.codec = self.stream.codec_context
+        self.codec.thread_type = ThreadType.AUTO
+        self.codec.thread_count = min(2 * self._threads, MOST_THREADS) if self._threads > 1 else 1
+        if self.codec.name == "h264" and min(self.codec.width, self.codec.height) >= NO_DEBLOCKING:
+            self.codec.options["skip_loop_filter"] = "nokey"
+
+    def _is_worth_skimming(self) -> bool:
+        return (
+            self.has_exact_stamps
+            and self.codec.name in SKIMMED_CODECS
+            and self.codec.width * self.codec.height >= SKIMMED_PIXELS
+            and (self.stream.average_rate or 0) >= SKIMMED_RATE
+        )
+
+    def _pictures(self, skimmer: Skimmer | None) -> Iterator[VideoFrame]:
         texts = (s for s in self.container.streams.subtitles if _is_text(s))
         for packet in self.packets(next(texts, None)):
+            if skimmer:
+                self.skip_unreferenced(skimmer.may_skip(packet))
             yield from self.decode(packet)
         yield from self.decode(None)
 
@@ -154,10 +208,6 @@ class Decoder:
         while waiting:
             yield first()
 
-    def _note_fault(self) -> None:
-        if self.started:
-            self._fault = "some of its frames are damaged"
-
     def _read_cue(self, packet: Packet) -> None:
         try:
             lines = [part.dialogue.decode(errors="replace") for part in packet.decode()]  # type: ignore[union-attr]
@@ -170,6 +220,17 @@ class Decoder:
             self._cues.append(
                 (start, start + float((packet.duration or 0) * packet.time_base), text)
             )
+
+
+def read_with(
+    read: Callable[[Decoder], Result], file: BinaryIO, *, threads: int = 1, tick: Tick
+) -> Result:
+    """Give `read` a decoder. If frames are damaged it starts again, with one thread."""
+    try:
+        with closing(Decoder(file, threads=threads, tick=tick)) as decoder:
+            return read(decoder)
+    except ThreadsMayDiffer:
+        return read_with(read, file, tick=tick)
 
 
 def _is_text(stream: SubtitleStream) -> bool:

@@ -1,14 +1,13 @@
 """Find a video's shots and choose their keyframes, in one decoding pass."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from functools import partial
 
 from av.video.frame import PictureType
 
 from vidtarget.errors import UsageError
 from vidtarget.media.choose import METHODS, Candidate, Pool
-from vidtarget.media.decode import Decoder
+from vidtarget.media.decode import Decoder, read_with
 from vidtarget.media.picture import Display
 from vidtarget.media.segment import FoundShots, GivenShots
 from vidtarget.media.source import FilePath, open_file
@@ -40,21 +39,24 @@ def extract(
     if count is not None and count < 1:
         raise UsageError("a shot needs at least one keyframe. Give a count of 1 or more.")
     with open_file(path) as file:
-        if still := read_still(file):
-            return still
-        with closing(Decoder(file, threads=threads, tick=tick)) as decoder:
-            return _extract(decoder, method, count, shots)
+        read = partial(read_shots, method=method, count=count, references=shots)
+        return read_still(file) or read_with(read, file, threads=threads, tick=tick)
 
 
-def _extract(
-    decoder: Decoder, method: str, count: int | None, references: Sequence[ReferenceShot] | None
+def read_shots(
+    decoder: Decoder,
+    *,
+    method: str = "adaptive",
+    count: int | None = None,
+    references: Sequence[ReferenceShot] | None = None,
 ) -> Video:
+    """`extract` for a video that is already open."""
     new_pool = partial(Pool, method, count)
     shots = GivenShots(references, new_pool) if references else FoundShots(new_pool)
     interval = 0.0 if method == "uniform" else CANDIDATE_INTERVAL
     thumbnail = Thumbnailer()
     due, seen = 0.0, 0
-    for seen, frame in enumerate(decoder.frames(), 1):
+    for seen, frame in enumerate(decoder.frames(skim=not references), 1):
         if seen == 1:
             display = Display(decoder.stream, frame.picture)
         small = thumbnail(frame.picture)

@@ -1,12 +1,107 @@
-"""A bounded set of distinct frames from across a whole video."""
+"""A bounded set of distinct frames from across a whole video, for a quick look at it."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import pairwise
 
-from vidtarget.media.keyframes import extract
-from vidtarget.media.source import FilePath
-from vidtarget.media.video import Tick, Video, no_tick
+import numpy as np
+from av.packet import Packet
+from av.video.frame import VideoFrame
+
+from vidtarget.media import plan
+from vidtarget.media.choose import Candidate
+from vidtarget.media.decode import DAMAGED, LOST_LEAD, Decoder, read_with
+from vidtarget.media.keyframes import read_shots
+from vidtarget.media.picture import Display
+from vidtarget.media.source import FilePath, open_file
+from vidtarget.media.still import read_still
+from vidtarget.media.thumbnail import Thumbnailer
+from vidtarget.media.video import Keyframe, Shot, Tick, Video, no_tick
+
+# Two frames are alike if their `thumbnail.appearance` is within both limits.
+ALIKE_LEVELS = 14.0
+ALIKE_SHARE = 0.35  # Of the contrast, so that dark scenes and pages of text stay apart.
 
 
 def sample(path: FilePath, *, threads: int = 1, tick: Tick = no_tick) -> Video:
-    """One keyframe for each stretch of a video."""
-    return replace(extract(path, count=1, threads=threads, tick=tick), cues=[])
+    """Look at 20 to 48 frames, under a twentieth of the video apart, and keep the distinct ones.
+
+    Each is the keyframe of a "shot": the stretch of time that it stands for. Black frames are
+    left out while there are others. Subtitles are not read, and damage between the frames that
+    are decoded may go unnoticed. The result does not depend on `threads`.
+    """
+    with open_file(path) as file:
+        if still := read_still(file):
+            return still
+        chosen = read_with(plan.make, file, tick=tick)
+        video = read_with(partial(_follow, chosen), file, threads=threads, tick=tick)
+        return video or read_with(partial(read_shots, count=1), file, threads=threads, tick=tick)
+
+
+def _follow(chosen: plan.Plan, decoder: Decoder) -> Video | None:
+    """Decode what a plan asks for. None if that shows nothing, and a full pass might."""
+    thumbnail, display = Thumbnailer(), None
+    seen = []
+    for number, time, picture in _wanted_pictures(chosen, decoder):
+        display = display or Display(decoder.stream, picture)
+        seen.append(Candidate.of(number, time, display.rgb(picture), thumbnail(picture)))
+    seen.sort(key=lambda candidate: candidate.time)
+    lit = [candidate for candidate in seen if not candidate.black]
+    if display is None or (not lit and chosen.duration < plan.SEEK_FROM):
+        return None
+    groups = _alike_neighbours(lit or seen)
+    middles = [(before[-1].time + after[0].time) / 2 for before, after in pairwise(groups)]
+    stretches = pairwise([0.0, *middles, chosen.duration])
+    kept = [group[len(group) // 2] for group in groups]
+    unseen = seen[0].time - plan.SPACING * chosen.duration
+    return Video(
+        chosen.duration,
+        display.width,
+        display.height,
+        [Shot(str(index), start, end, -1) for index, (start, end) in enumerate(stretches)],
+        [Keyframe(index, one.time, one.number, one.jpeg) for index, one in enumerate(kept)],
+        chosen.damage or decoder.damage or (DAMAGED if unseen > LOST_LEAD else ""),
+        every_shot=False,
+        frames_seen=len(seen),
+    )
+
+
+def _wanted_pictures(
+    chosen: plan.Plan, decoder: Decoder
+) -> Iterator[tuple[int, float, VideoFrame]]:
+    wanted = dict(chosen.wanted)
+    for packet in _needed(chosen, chosen.packets or decoder.packets(), decoder):
+        for picture in decoder.decode(packet):
+            place = picture.pts or 0
+            if picture.interlaced_frame and place not in wanted:
+                place += 1  # Its second field may have been a packet of its own.
+            if place in wanted:
+                yield *wanted.pop(place), picture
+                decoder.done = 1 - len(wanted) / len(chosen.wanted)
+
+
+def _needed(
+    chosen: plan.Plan, packets: Iterable[Packet], decoder: Decoder
+) -> Iterator[Packet | None]:
+    """The packets to decode, stamped with their places, and None at the end of each run."""
+    for place, (needed, packet) in enumerate(zip(chosen.needed, packets, strict=False)):
+        if needed:
+            packet.pts = place
+            decoder.skip_unreferenced(place not in chosen.wanted)
+            yield packet
+            if chosen.packets or not chosen.needed[place + 1 : place + 2].any():
+                yield None
+
+
+def _alike_neighbours(frames: list[Candidate]) -> list[list[Candidate]]:
+    """Split frames into runs in which all look like the first."""
+    groups = [frames[:1]]
+    for frame in frames[1:]:
+        first = groups[-1][0].appearance
+        luma = first[: len(first) // 3]
+        limit = min(ALIKE_LEVELS, 1 + ALIKE_SHARE * np.linalg.norm(luma - luma.mean()))
+        if np.linalg.norm(frame.appearance - first) < limit:
+            groups[-1].append(frame)
+        else:
+            groups.append([frame])
+    return groups

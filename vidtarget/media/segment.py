@@ -52,7 +52,7 @@ class FoundShots:
 
     def finish(self, duration: float, damage: str) -> list[Chosen]:
         self._settle(len(self._frames))
-        if not self._pool.candidates:
+        if self._shots and not self._pool.shows_something:
             shot, keyframes = self._shots.pop()
             return [
                 *self._shots,
@@ -63,15 +63,13 @@ class FoundShots:
 
     def _settle(self, stop: int) -> None:
         times = np.array([time for _, time, _ in self._frames])
-        found = transitions.find(np.stack(self._thumbnails), times)
-        starts = {transition.at for transition in found}
-        mixed = {index for _, first, last in found for index in range(first, last)}
+        starts, spoilt = transitions.find(np.stack(self._thumbnails), times)
         for index in range(self._settled, stop):
             number, time, candidate = self._frames[index]
-            if index in starts and self._pool.candidates:
+            if index in starts and self._pool.shows_something:
                 self._close(number, time)
             if candidate:
-                candidate.in_transition = index in mixed
+                candidate.in_transition = bool(spoilt[index])
                 self._pool.add(candidate)
 
     def _close(self, number: int, time: float) -> None:

@@ -40,7 +40,7 @@ class Thumbnailer:
 
 def is_black(thumbnail: np.ndarray) -> bool:
     """Whether nearly every part of the picture is dark."""
-    return np.count_nonzero(thumbnail[0] > BLACK) < 0.01 * WIDTH * HEIGHT
+    return np.count_nonzero(thumbnail[0] > BLACK) < 0.004 * WIDTH * HEIGHT
 
 
 def is_flat(thumbnail: np.ndarray) -> bool:

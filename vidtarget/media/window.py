@@ -31,7 +31,7 @@ def merged(windows: Iterable[Window]) -> list[Window]:
 
 
 def grey_frames(
-    path: FilePath, windows: Iterable[Window], *, threads: int = 1, tick: Tick = no_tick
+    path: FilePath, windows: Iterable[Window], *, tick: Tick = no_tick
 ) -> Iterator[tuple[int, float, np.ndarray]]:
     """Yield (stretch, time, picture) once for each frame inside any window, in time order.
 
@@ -43,7 +43,7 @@ def grey_frames(
     with open_file(path) as file:
         if not stretches or read_still(file):
             return
-        with closing(Decoder(file, threads=threads, tick=tick)) as decoder:
+        with closing(Decoder(file, tick=tick)) as decoder:
             display, index = None, 0
             for time, picture in _timed(decoder, stretches):
                 display = display or Display(decoder.stream, picture)
