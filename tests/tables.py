@@ -8,6 +8,8 @@ from vidtarget.store.keys import LEVELS, Frames, Keys, Shots, Videos
 from vidtarget.store.step import Step
 from vidtarget.store.table import Table, dense
 
+ANY_NAME = st.text(min_size=1)
+
 
 def make_keys(layout, ids=None):
     """`layout` has, for each video, the number of keyframes in each of its shots."""
@@ -36,7 +38,7 @@ def make_table(keys, width=3, seed=0, sparse=False):
 
 
 @st.composite
-def tables(draw, names=st.text(min_size=1), levels=LEVELS):
+def tables(draw, names=ANY_NAME, levels=LEVELS):
     shots = st.lists(st.integers(1, 4), min_size=1, max_size=4)
     layout = draw(st.lists(shots, min_size=1, max_size=5))
     ids = draw(st.lists(names, min_size=len(layout), max_size=len(layout), unique=True))

@@ -7,10 +7,11 @@ import shutil
 import pytest
 
 from tests.tables import assert_same
+from vidtarget import read
 from vidtarget.errors import DataError, UsageError
 from vidtarget.pipeline import decoding
 from vidtarget.pipeline.features import codebook, features
-from vidtarget.pipeline.info import info, read
+from vidtarget.pipeline.info import info
 from vidtarget.pipeline.keyframes import keyframes
 from vidtarget.pipeline.merge import merge
 from vidtarget.pipeline.predict import predict
@@ -164,7 +165,7 @@ def test_features_from_another_codebook_or_kind_are_refused(catalogue, tmp_path)
     )
     with pytest.raises(DataError, match=told):
         features(tmp_path / "words2.h5", out, codebook=tmp_path / "topics.h5")
-    with pytest.raises(DataError, match="needs embedding.*--kind embedding"):
+    with pytest.raises(DataError, match=r"needs embedding.*--kind embedding"):
         predict(tmp_path / "words1.h5", out)
     with pytest.raises(UsageError, match="vt codebook --kind visual-words"):
         features(frames, out, kind="visual-words")

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tests.tables import assert_same
+from vidtarget import read
 from vidtarget.pipeline.features import features
-from vidtarget.pipeline.info import read
 from vidtarget.pipeline.keyframes import keyframes
 
 distributed = pytest.importorskip("distributed", reason="needs the cluster extra")

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from tests.tables import assert_same
+from vidtarget import read
 from vidtarget.pipeline.features import features
-from vidtarget.pipeline.info import read
 from vidtarget.pipeline.keyframes import keyframes
 from vidtarget.store.atomic import replacing
 from vidtarget.store.step import Step

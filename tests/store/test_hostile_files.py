@@ -83,7 +83,7 @@ def test_other_files_are_named_for_what_they_are(path):
         KeyframesFile(path)
     with h5py.File(path, "r+") as file:
         file.attrs["format_version"] = 99
-    with pytest.raises(DataError, match="format version 99.*Upgrade"):
+    with pytest.raises(DataError, match=r"format version 99.*Upgrade"):
         TableFile(path)
     h5py.File(path, "w").close()
     with pytest.raises(DataError, match="did not write"):
@@ -115,7 +115,8 @@ import random, resource, sys
 from pathlib import Path
 from vidtarget.errors import DataError
 from vidtarget.pipeline.export import csv_lines
-from vidtarget.pipeline.info import info, read
+from vidtarget import read
+from vidtarget.pipeline.info import info
 
 resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 chance, refused = random.Random(0), 0

@@ -21,6 +21,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from vidtarget import __version__
+from vidtarget.cli import usage
 from vidtarget.cli.output import printable
 from vidtarget.errors import DataError
 from vidtarget.messages import log
@@ -70,6 +71,15 @@ class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> None:
         with suppress(BrokenPipeError):  # The reader, such as `head`, has had enough.
             super().invoke(ctx)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [usage.synopsis(self)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for title, flagged in (("Arguments", False), ("Options", True)):
+            listed = [one for one in usage.parameters(self) if bool(one.flags) == flagged]
+            with formatter.section(title):
+                formatter.write_dl([(one.heading, one.help) for one in listed])
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         with formatter.section("Example"):

@@ -1,4 +1,4 @@
-"""`vt info` and `vidtarget.read`: what a file holds."""
+"""`vt info`: what a file holds."""
 
 from __future__ import annotations
 
@@ -11,17 +11,7 @@ import numpy as np
 from vidtarget.store.files import read_header, read_model, read_records
 from vidtarget.store.reading import KeyframesFile, TableFile, open_rows
 from vidtarget.store.step import Step
-from vidtarget.store.table import Keyframes, Records, Table
-
-
-def read(path: Path) -> Table | Keyframes | Records | Step:
-    """Load any of our files, whole. Clusters are a table; models and codebooks are steps."""
-    kind = read_header(path).kind
-    if kind == "records":
-        return read_records(path)
-    if kind in ("model", "codebook"):
-        return read_model(path, kind)
-    return open_rows(path).read()
+from vidtarget.store.table import Records
 
 
 def info(path: Path) -> dict[str, Any]:

@@ -96,6 +96,17 @@ def check_fit(step: Step, model: object, *sources: Rows[Any]) -> None:
         )
 
 
+def check_computable(step: Step, model: object) -> None:
+    """Refuse a step that needs more than a video, such as imported scores or viewers' profiles."""
+    for source in step.inputs:
+        check_computable(source, model)
+    if not step.inputs and _source(step) is None:
+        raise DataError(
+            f"{model} was trained on a table from `vt {step.op}`, which cannot be computed from a "
+            "video. Apply it to such a table with `vt predict` or `vt estimate`."
+        )
+
+
 def _remedy(wanted: Step) -> str:
     if wanted.op != "feature":
         return "Give it a table that was made in the same way as the one it was trained on."

@@ -1,0 +1,1 @@
+"""The man pages, the completions and the command reference, all made from the commands."""

@@ -1,0 +1,82 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from vidtarget.cli import options
+from vidtarget.cli.output import print_json
+from vidtarget.errors import DataError
+from vidtarget.messages import log
+
+EXAMPLE = """
+vt score clip.mp4
+vt score clip.mp4 --title "How to fix a flat tyre" --json
+"""
+
+
+def command(
+    inputs: options.Videos,
+    json: options.Json = False,
+    model: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A model from `vt train` or `vt fuse`. May be repeated."),
+    ] = None,
+    concepts: options.Concepts = None,
+    base: options.Base = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The video's title.")] = None,
+    tags: Annotated[
+        str | None, Option(metavar="TEXT", help="Its tags, split on | or commas.")
+    ] = None,
+    description: Annotated[str | None, Option(metavar="TEXT", help="Its description.")] = None,
+    every_shot: Annotated[
+        bool, Option("--every-shot", help="Look at every shot, not at a sample. Slower.")
+    ] = False,
+    top: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Concepts to list. Default: 10, or all of your own."),
+    ] = None,
+    root: options.Root = None,
+    timeout: options.Timeout = 60,
+    jobs: options.Jobs = None,
+) -> None:
+    """Say what is in a video, who will watch it and why it was uploaded.
+
+    It looks at a bounded sample of distinct frames from across the video, and needs no training.
+    """
+    from vidtarget.pipeline.isolation import warm_up
+
+    warm_up()
+    from vidtarget.pipeline.score import make_plan, score_each, warm_encoder
+    from vidtarget.pipeline.sources import find_sources
+    from vidtarget.pipeline.summary import summarise
+
+    sources = find_sources(inputs, root, unique=False)
+    warm_encoder(sources)
+    plan = make_plan(
+        models=model or (),
+        concepts=concepts,
+        base=base,
+        title=title,
+        tags=tags,
+        description=description,
+        every_shot=every_shot,
+        timeout=timeout,
+    )
+    done = 0
+    for scored in score_each(sources, plan, jobs):
+        if isinstance(scored, DataError):
+            log.error(str(scored))
+            continue
+        if scored.video.damage:
+            log.warning(f"{scored.source.path} is partial: {scored.video.damage}")
+        if json:
+            print_json(summarise(scored, plan, top))
+        else:
+            from vidtarget.cli.score_view import show
+
+            show(summarise(scored, plan, top), first=not done)
+        done += 1
+    if len(sources) > 1:
+        log.info(f"{done:,} of {len(sources):,} done")
+    if done < len(sources):
+        raise Exit(1)

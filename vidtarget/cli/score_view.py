@@ -1,0 +1,94 @@
+"""The result of `vt score` for people: the same lines on a terminal, in colour, and in a pipe."""
+
+from __future__ import annotations
+
+import sys
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from vidtarget.cli.output import clock, console, printable
+from vidtarget.errors import counted
+
+Line = list[str | tuple[str, str]]
+"""Pieces of text, some with a rich style."""
+_BAR = 20
+
+
+def show(summary: dict[str, Any], *, first: bool = True) -> None:
+    lines: list[Line] = [] if first else [[]]
+    lines += [*_heading(summary), [], *_concepts(summary), [], *_audience(summary["audience"])]
+    lines += _models(summary)
+    if not sys.stdout.isatty():
+        for line in lines:
+            print("".join(piece if isinstance(piece, str) else piece[0] for piece in line).rstrip())
+        return
+    from rich.text import Text
+
+    console().print(Text("\n").join(Text.assemble(*line) for line in lines))
+
+
+def _heading(summary: dict[str, Any]) -> Iterator[Line]:
+    reach = "every shot" if summary["every_shot"] else "a sample"
+    facts = (
+        f"  {clock(summary['duration'])}, {summary['width']}x{summary['height']}; "
+        f"looked at {counted(summary['frames'], 'frame')} ({reach})"
+    )
+    yield [(printable(summary["path"]), "bold"), (facts, "dim")]
+
+
+def _concepts(summary: dict[str, Any]) -> Iterator[Line]:
+    yield [("What is in it", "bold")]
+    names = [printable(concept["name"]) for concept in summary["concepts"]]
+    if not names:
+        yield ["  Nothing that vt recognises."]
+    width = max(map(len, names), default=0)
+    for name, concept in zip(names, summary["concepts"], strict=True):
+        when = "" if concept["time"] is None else f"  at {clock(concept['time'])}"
+        bar = _bar(concept["score"], 10).ljust(10)
+        yield [f"  {name:{width}}  ", (bar, "green"), f" {concept['score']:.2f}", (when, "dim")]
+
+
+def _audience(audience: dict[str, Any]) -> Iterator[Line]:
+    profile, base = audience["profile"], audience["base"]
+    ages = [name.removeprefix("male:") for name in profile if name.startswith("male:")]
+    women, men = (sum(profile[f"{sex}:{age}"] for age in ages) for sex in ("female", "male"))
+    widest = max(profile.values())
+    yield [("Who is likely to watch", "bold")]
+    yield [f"{f'female {women:.0%}':>{_BAR + 8}}{'':9}male {men:.0%}"]
+    for age in reversed(ages):
+        female, male = profile[f"female:{age}"], profile[f"male:{age}"]
+        left = (_bar(female / widest, _BAR).rjust(_BAR), "magenta")
+        right = (_bar(male / widest, _BAR).ljust(_BAR), "cyan")
+        yield [f"{female:7.1%} ", left, f"  {age:^5}  ", right, f"{male:6.1%}"]
+    if audience["recognised"]:
+        most = max(profile, key=lambda name: profile[name] - base[name])
+        lift = profile[most] / max(base[most], 1e-6)
+        yield [
+            f"  {audience['departure']:.0%} away from the base audience; "
+            f"most gained: {most.replace(':', ' ')} ({lift:.1f}x)."
+        ]
+    else:
+        yield ["  The video matches nothing well, so this is just the base audience."]
+    if clusters := audience.get("clusters"):
+        best = max(clusters, key=lambda cluster: cluster["probability"])
+        yield [f"  Most likely cluster: {printable(best['name'])} ({best['probability']:.0%})."]
+    origin = f"From the model {printable(audience['source'])}."
+    if audience["source"] == "built-in prior":
+        origin = "From the built-in prior: survey and model-labelled rows, not measured viewers."
+    yield [(f"  {origin}", "dim")]
+
+
+def _models(summary: dict[str, Any]) -> Iterator[Line]:
+    listed = {concept["name"] for concept in summary["concepts"]}
+    for name, outputs in summary.get("models", {}).items():
+        if not listed & set(outputs):
+            yield from ([], [(printable(name), "bold")])
+            text = ", ".join(
+                f"{printable(column)} {value:.3g}" for column, value in outputs.items()
+            )
+            yield from ([f"  {line}"] for line in textwrap.wrap(text, 78))
+
+
+def _bar(share: float, width: int) -> str:
+    return "█" * round(min(max(share, 0), 1) * width)

@@ -1,0 +1,129 @@
+"""`vt score`: the steps of the other commands, run in memory on one video after another."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from vidtarget.encoders import siglip
+from vidtarget.errors import DataError, UsageError
+from vidtarget.features import kinds
+from vidtarget.media.video import Video
+from vidtarget.messages import progress
+from vidtarget.pipeline import decoding, isolation
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.predict import AUDIENCE_OPS, concept_step, prior_step
+from vidtarget.pipeline.sources import Source
+from vidtarget.pipeline.steps import Runner, check_computable
+from vidtarget.store.files import read_model
+from vidtarget.store.step import Step
+from vidtarget.store.table import Keyframes, Table
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to compute for each video."""
+
+    concepts: Step
+    audience: Step
+    audience_source: str
+    models: dict[str, Step]
+    """The user's models other than one for audiences, by file name."""
+    every_shot: bool
+    told: dict[str, Any]
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One video's keyframes and tables."""
+
+    source: Source
+    video: Video
+    keyframes: Keyframes
+    embeddings: Table
+    concepts: Table
+    audience: Table
+    models: dict[str, Table]
+
+
+def make_plan(
+    *,
+    models: Sequence[Path] = (),
+    concepts: Path | None = None,
+    base: Path | None = None,
+    title: str | None = None,
+    tags: str | None = None,
+    description: str | None = None,
+    every_shot: bool = False,
+    timeout: float = isolation.STALL_SECONDS,
+) -> Plan:
+    steps = {str(path): read_model(path) for path in models}
+    for name, step in steps.items():
+        check_computable(step, name)
+    audiences = [name for name, step in steps.items() if step.op in AUDIENCE_OPS]
+    if len(audiences) + bool(base) > 1:
+        rivals = " and ".join([*audiences, *["--base"] * bool(base)])
+        raise UsageError(f"{rivals} each decide the audience. Keep one.")
+    # Embedded subtitles are read only by a pass over the whole file.
+    every_shot |= any(
+        step.settings.get("kind") == "word-clusters"
+        for top in steps.values()
+        for step in top.walk()
+    )
+    told = {}
+    if title or tags or description:
+        from vidtarget.readers.metadata import typed
+
+        told = typed(title, tags, description)
+    if audiences:
+        audience, source = steps.pop(audiences[0]), audiences[0]
+    else:
+        audience, source = prior_step(base), "built-in prior"
+    return Plan(concept_step(concepts), audience, source, steps, every_shot, told, timeout)
+
+
+def score_each(
+    sources: Sequence[Source], plan: Plan, jobs: int | None = None
+) -> Iterator[Scored | DataError]:
+    """Each video's result, or why it has none, in order."""
+    if plan.told and len(sources) > 1:
+        raise UsageError(
+            "--title, --tags and --description describe one video. Name just that one."
+        )
+    with Workers(jobs) as workers, progress("scoring", len(sources), unit="video", delay=2) as bar:
+        for result in workers.map(partial(_score, plan), sources):
+            bar.update()
+            bar.clear()
+            yield result
+
+
+def warm_encoder(sources: Iterable[Source]) -> None:
+    """Load the encoder while the first video is decoded. A failure shows when it is used."""
+
+    def load() -> None:
+        with suppress(DataError):
+            siglip.load_images()
+
+    if any(source.path.is_file() for source in sources):
+        threading.Thread(target=load, daemon=True).start()
+
+
+def _score(plan: Plan, source: Source) -> Scored | DataError:
+    function = decoding.EXTRACT if plan.every_shot else decoding.SAMPLE
+    try:
+        video = decoding.decode(source, function, timeout=plan.timeout)
+        keyframes = decoding.as_keyframes(source, video, Step("keyframes"), told=plan.told)
+    except DataError as error:
+        return DataError(f"{source.path}: {error}")
+    run = Runner(keyframes)
+    embeddings = run(kinds.build("embedding"))
+    models = {name: run(step) for name, step in plan.models.items()}
+    return Scored(
+        source, video, keyframes, embeddings, run(plan.concepts), run(plan.audience), models
+    )

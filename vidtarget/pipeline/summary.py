@@ -1,0 +1,100 @@
+"""What `vt score` says of a video, as plain values: the object that `--json` prints."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from vidtarget.audience import bands, prior
+from vidtarget.concepts.scoring import SEEN
+from vidtarget.pipeline.score import Plan, Scored
+from vidtarget.store.table import Table, dense
+
+TOP = 10
+_FAINT = 0.1
+"""A built-in concept with a lower score is not worth listing."""
+
+
+def summarise(scored: Scored, plan: Plan, top: int | None = None) -> dict[str, Any]:
+    """`top` is how many concepts to list: by default `TOP` built-in ones, or all of a user's."""
+    video = scored.video
+    summary: dict[str, Any] = {
+        "video": scored.source.id,
+        "path": str(scored.source.path),
+        "duration": round(video.duration, 3),
+        "width": video.width,
+        "height": video.height,
+        "frames": len(scored.keyframes),
+        "every_shot": video.every_shot,
+        "concepts": _concepts(scored, plan, top),
+        "audience": _audience(scored.audience, plan.audience_source),
+    }
+    if video.damage:
+        summary["partial"] = video.damage
+    if scored.models:
+        summary["models"] = {name: _means(table) for name, table in scored.models.items()}
+    return summary
+
+
+def _concepts(scored: Scored, plan: Plan, top: int | None) -> list[dict[str, Any]]:
+    """A user's own detectors and lists take the place of the built-in concepts."""
+    tables = [table for table in scored.models.values() if _detects(table)]
+    built_in = plan.concepts.settings["built_in"]
+    if built_in and not tables:
+        found = _best(scored.concepts, top or TOP)
+        return [concept for concept in found if top or concept["score"] >= _FAINT]
+    tables += [] if built_in else [scored.concepts]
+    found = [concept for table in tables for concept in _best(table, len(table.columns))]
+    return sorted(found, key=lambda concept: -concept["score"])[:top]
+
+
+def _detects(table: Table) -> bool:
+    return all(step.notes.get("task") != "regression" for step in table.step.walk())
+
+
+def _best(table: Table, count: int) -> list[dict[str, Any]]:
+    """Concepts by their highest score, with when that is reached and for how long they are seen.
+
+    Each scene's leading concept is chosen first, so that the near-synonyms of one scene do not
+    crowd out the others.
+    """
+    scores, weights = dense(table.values), table.keys.weights()
+    highest = scores.max(axis=0)
+    leads = np.bincount(scores.argmax(axis=1), weights * (scores.max(axis=1) >= SEEN), len(highest))
+    chosen = np.lexsort((-(highest + weights @ scores), -leads))[:count]
+    times = table.keys.keyframes.time if table.keys.level == "keyframe" else table.keys.shots.start
+    return [
+        {
+            "name": table.columns[column],
+            "score": round(float(highest[column]), 4),
+            "time": round(float(times[scores[:, column].argmax()]), 3) if len(times) else None,
+            "share": round(float(weights @ (scores[:, column] >= SEEN)), 3),
+        }
+        for column in sorted(chosen, key=lambda column: -highest[column])
+    ]
+
+
+def _audience(table: Table, source: str) -> dict[str, Any]:
+    estimate = _means(table)
+    profile = {name: share for name, share in estimate.items() if bands.parse_column(name)}
+    base = table.step.arrays["base"]
+    audience: dict[str, Any] = {
+        "profile": profile,
+        "source": source,
+        "base": {name: round(float(share), 7) for name, share in zip(profile, base, strict=True)},
+        "departure": round(float(np.abs(np.array([*profile.values()]) - base).sum() / 2), 4),
+        "recognised": table.step.op != "prior" or not prior.matched_nothing(table)[0],
+    }
+    if clusters := table.step.parts.get("clusters"):
+        chances = [(name, chance) for name, chance in estimate.items() if name not in profile]
+        audience["clusters"] = [
+            {"cluster": column, "name": name, "probability": chance}
+            for (column, chance), name in zip(chances, clusters.arrays["names"], strict=True)
+        ]
+    return audience
+
+
+def _means(table: Table) -> dict[str, float]:
+    means = table.keys.weights() @ dense(table.values)
+    return {name: round(float(mean), 7) for name, mean in zip(table.columns, means, strict=True)}
