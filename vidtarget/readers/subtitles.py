@@ -25,13 +25,14 @@ _TIMING = re.compile(rf"\s*({_CLOCK})\s*--?>\s*({_CLOCK})(?!\S)")
 _BROKEN_TIMING = re.compile(r"\s*-?\d[\d:.,\s]{3,20}-->")
 _WORD_TIME = re.compile(rf"<({_CLOCK})>")
 _MARKUP = re.compile(
-    r"<rt>[^<]*</rt>|</?[A-Za-z][^<>]*>|<\d[\d:.,]*>|\{(?:\\|[A-Za-z]:)[^{}]*\}", re.IGNORECASE
+    r"<rt>[^<]*</rt>|</?[A-Za-z][^<>]*>|<\d+:[\d:.,]+>|\{(?:\\|[A-Za-z]:)[^{}]*\}", re.IGNORECASE
 )
 _LINE_BREAK = re.compile(r"\n|\\[Nn]|<br\s*/?>", re.IGNORECASE)
 _NOT_SPEECH = re.compile(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)")
 _LANGUAGE = re.compile(r"\.([a-z]{2,3})(?:[-_]\w+)*(?:\.(?:forced|default|sdh|cc|hi))*$")
 _LONGEST_WORD_SECONDS = 1.0
 _SLACK_SECONDS = 1.0
+_UNKNOWN_SECONDS = 2.0  # for embedded cues that come without a duration
 
 
 class Cue(NamedTuple):
@@ -96,7 +97,10 @@ def video_cues(sidecars: Sequence[Path], embedded: Iterable[tuple[float, float, 
         tracks[language] = max(tracks.get(language, []), read_cues(path), key=_length)
     distinct = {" ".join(cue.text for cue in track): track for track in tracks.values()}
     cues = [cue for track in distinct.values() for cue in track]
-    return sorted(cues, key=lambda cue: cue.start) or clean(embedded)
+    return sorted(cues, key=lambda cue: cue.start) or clean(
+        (start, end if end > start else start + _UNKNOWN_SECONDS, text)
+        for start, end, text in embedded
+    )
 
 
 def shot_texts(

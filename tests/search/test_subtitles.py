@@ -1,0 +1,141 @@
+import logging
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vidtarget.errors import DataError
+from vidtarget.readers.subtitles import Cue, align, clean, read_cues, shot_texts, video_cues
+
+SRT = """1
+00:00:01,000 --> 00:00:03,000
+<i>Fish &amp; chips</i>
+{\\an8}for two
+
+2
+00:00:04,000 --> 00:00:06,500
+1984
+"""
+CUES = [Cue(1, 3, "Fish & chips for two"), Cue(4, 6.5, "1984")]
+VTT = """WEBVTT
+Kind: captions
+
+STYLE
+::cue { color: red }
+
+opening
+00:01.000 --> 00:03.000 align:start
+<v Cook>Fish &amp; chips</v> for two
+
+NOTE a remark
+on two lines
+
+the year
+00:04.000 --> 00:06.500
+1984
+"""
+ROLLING = """WEBVTT
+
+00:00:00.000 --> 00:00:09.000
+\x20
+first<00:00:00.500><c> the</c><00:00:01.000><c> wheel</c>
+
+00:00:09.000 --> 00:00:09.010
+first the wheel
+\x20
+
+00:00:09.010 --> 00:00:11.000
+first the wheel
+then<00:00:10.500><c> brakes</c>
+"""
+
+
+def saved(folder, text, name="clip.srt", encoding="utf-8"):
+    (folder / name).write_bytes(text.encode(encoding))
+    return folder / name
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (SRT, "utf-8"),
+        (VTT, "utf-8-sig"),
+        (SRT.replace("\n", "\r\n"), "utf-16"),
+        (SRT.replace("\n", "\r\r\n"), "utf-8"),
+        (SRT.replace("\n\n", "\n"), "utf-8"),
+        (SRT.replace("\n2\n", "\n").removeprefix("1\n"), "utf-8"),
+        (SRT.replace("\n2\n", "\ndeux\n").replace(",", "."), "utf-8"),
+    ],
+)
+def test_files_as_tools_save_them_give_the_same_cues(tmp_path, text, encoding):
+    assert read_cues(saved(tmp_path, text, encoding=encoding)) == CUES
+
+
+def test_rolling_captions_count_each_word_once_and_keep_the_pause(tmp_path):
+    cues = read_cues(saved(tmp_path, ROLLING, "clip.en.vtt"))
+    assert cues == [Cue(0, 2, "first the wheel"), Cue(9.01, 11, "then brakes")]
+
+
+def test_a_line_that_is_really_said_twice_is_kept():
+    assert [cue.text for cue in clean([(0, 1, "No!"), (1, 2, "No!")])] == ["No!", "No!"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("just some prose", "has no line with times"),
+        (SRT.replace("00:00:06,500", "soon"), "line 7"),
+        (SRT.replace("00:00:06,500", "00:00:02,000"), "line 7"),
+    ],
+)
+def test_a_broken_file_is_named_with_its_line(tmp_path, text, message):
+    with pytest.raises(DataError, match=rf"clip\.srt.*{message}"):
+        read_cues(saved(tmp_path, text))
+
+
+def test_sidecars_give_each_language_once_and_go_before_the_embedded_track(tmp_path):
+    german = "00:00:02,000 --> 00:00:03,000\nPommes\n"
+    files = [
+        saved(tmp_path, SRT.replace("for two", ""), "clip.en.forced.srt"),
+        saved(tmp_path, VTT, "clip.en-GB.vtt"),
+        saved(tmp_path, SRT, "clip.srt"),
+        saved(tmp_path, german, "clip.de.srt"),
+    ]
+    embedded = [(0.0, 0.0, "{\\i1}inside\\Nthe file")]
+    assert video_cues(files, embedded) == [CUES[0], Cue(2, 3, "Pommes"), CUES[1]]
+    assert video_cues([saved(tmp_path, "")], embedded) == [Cue(0, 2, "inside the file")]
+
+
+def test_a_cue_across_a_cut_is_shared_out():
+    texts = align([Cue(0, 4, "one two three four")], [(0, 1), (1, 4), (4, 9)])
+    assert texts == ["one", "two three four", ""]
+
+
+def test_cues_after_the_video_are_left_out_with_a_warning(tmp_path, caplog):
+    with caplog.at_level(logging.WARNING, "vidtarget"):
+        assert shot_texts([saved(tmp_path, SRT)], [], [(0, 2)]) == ["Fish & chips for two"]
+    assert "left out 1 cue of 2" in caplog.text
+
+
+@given(st.lists(st.floats(0.01, 5), min_size=1, max_size=8), st.integers(1, 30))
+def test_alignment_keeps_every_word_once_and_in_order(lengths, words):
+    spans = [(sum(lengths[:at]), sum(lengths[: at + 1])) for at in range(len(lengths))]
+    text = " ".join(map(str, range(words)))
+    assert " ".join(align([Cue(0, 20, text)], spans)).split() == text.split()
+
+
+def test_real_files_give_clean_text(real_data):
+    folder = real_data / "subtitles"
+    texts = {
+        path.name: " ".join(cue.text for cue in read_cues(path))
+        for path in folder.iterdir()
+        if path.suffix != ".csv"
+    }
+    assert texts["bom-utf-16-le.srt"] == texts["bom-utf-8.srt"] == texts["no-indexes.srt"]
+    assert texts["youtube_auto_rolling.en.vtt"] == texts["wrolpi_example3.en.srt"]
+    assert texts["youtube_auto_rolling.en.vtt"].count("kinetic") == 1
+    assert texts["youtube_auto_old_style.vtt"].count("yeah") == 1
+    assert "dix" not in texts["subaligner_accented.srt"].split()
+    for text in texts.values():
+        assert len(text) > 20
+        assert not any(mark in text for mark in ("-->", "<c", "<font", "{\\", "NOTE", "\ufeff"))
