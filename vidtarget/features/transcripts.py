@@ -42,7 +42,7 @@ class Transcripts:
         return len(self.texts)
 
     def spans(self, passages: Any, reach: int = REACH) -> tuple[np.ndarray, np.ndarray]:
-        """For these passages, the first shot whose window holds each, and the shot after the last."""
+        """The first shot whose window holds each of these passages, and the one after the last."""
         first, after = self.first[passages], self.after[passages]
         videos = self.video_of_shot[first]
         return (

@@ -3,7 +3,7 @@
 Rows and columns of a table of counts are clustered in turn, so that the table of clusters keeps
 as much as it can of their mutual information. No step lowers it. The method stops in a local
 optimum, and from a random start that is a poor one on sparse text. So we start from far-apart
-seeds, as k-means++ does, refill clusters that run empty, and keep the best of several starts.
+seeds, as greedy k-means++ does, refill clusters that run empty, and keep the best of several starts.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from scipy.special import xlogy
 _ROUNDS = 50
 _MOST_STARTS = 16
 _WORK = 10**8  # counts times clusters: a table larger than this gets one start
+_TRIALS = 5  # candidates for each seed
 _LEAST_GAIN = 1e-3
 _CELLS_AT_ONCE = 1 << 22
 _TINY = 1e-30
@@ -83,8 +84,9 @@ def _seeded(joint: Any, count: int, random: np.random.Generator) -> np.ndarray:
     nearness = np.zeros(len(mass))
     for cluster in range(count):
         chances = mass * np.maximum(1 - nearness, 1e-9) ** 2
-        seed = random.choice(len(mass), p=chances / chances.sum())
-        near = (roots[[seed]] @ by_column).toarray()[0]
+        seeds = random.choice(len(mass), _TRIALS, p=chances / chances.sum())
+        tried = (roots[seeds] @ by_column).toarray()
+        near = tried[(np.maximum(tried, nearness) @ mass).argmax()]
         clusters[near > nearness] = cluster
         nearness = np.maximum(nearness, near)
     return clusters
