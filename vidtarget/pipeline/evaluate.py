@@ -1,0 +1,101 @@
+"""`vt evaluate`: scores or a run against labels, audiences or qrels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from vidtarget.errors import UsageError
+from vidtarget.features.pooling import Rule
+from vidtarget.learn import bootstrap, retrieval
+from vidtarget.pipeline.evaluation import audiences, labels, runs
+from vidtarget.pipeline.evaluation.result import Evaluation
+from vidtarget.pipeline.evaluation.scores import Scores
+from vidtarget.pipeline.evaluation.trial import Options
+from vidtarget.readers import trec
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import write_records
+from vidtarget.store.hdf import is_hdf5
+from vidtarget.store.keys import Level
+from vidtarget.store.reading import TableFile
+
+
+def evaluate(
+    scores: Path | Sequence[Path],
+    truth: Path,
+    *,
+    output: Path | None = None,
+    against: Path | Sequence[Path] = (),
+    only: Path | None = None,
+    level: Level | None = None,
+    pool: Rule = "mean",
+    keyframes: int | None = None,
+    cutoffs: Sequence[int] = retrieval.CUTOFFS,
+    depth: int | None = None,
+    relevance: int = 1,
+    complete: bool = False,
+    draws: int = bootstrap.DRAWS,
+    seed: int = 0,
+) -> Evaluation:
+    """Evaluate one system, and test it `against` another. What `truth` holds decides the measures.
+
+    A system is a TREC run, a table, or the tables of the folds of a cross-validation.
+    """
+    system, rival = ([one] if isinstance(one, Path) else list(one) for one in (scores, against))
+    options = Options(only, keyframes, draws, seed, details=output is not None)
+    rules = runs.Rules(tuple(cutoffs), depth, relevance, complete)
+    with replacing(output, [*system, *rival, truth, only]) if output else nullcontext() as scratch:
+        judge = _Judge(truth, rules, level, pool, all_tables=all(map(_is_table, system + rival)))
+        result = judge(system, options)
+        if rival:
+            result.compare(judge(rival, replace(options, draws=0, details=False)), rival[0])
+        if scratch:
+            write_records(scratch, result.records(scores=list(map(str, system)), truth=str(truth)))
+    return result
+
+
+class _Judge:
+    """Evaluates systems against one truth, all at the level of the first."""
+
+    def __init__(
+        self, truth: Path, rules: runs.Rules, level: Level | None, pool: Rule, *, all_tables: bool
+    ) -> None:
+        self.truth, self.level, self.pool = truth, level, pool
+        is_qrels = not _is_table(truth) and trec.is_qrels(truth, expected=not all_tables)
+        self.qrels = runs.Qrels(truth, rules) if is_qrels else None
+        if not is_qrels and rules != runs.Rules():
+            raise UsageError(
+                f"--at, --depth, --relevance and --complete are for qrels, which {truth} is not. "
+                "Drop them."
+            )
+
+    def __call__(self, paths: list[Path], options: Options) -> Evaluation:
+        if self.qrels and (options.keyframes or self.level == "keyframe"):
+            raise UsageError("qrels judge shots or videos. Drop --keyframes and --level keyframe.")
+        if not all(map(_is_table, paths)):
+            return self._run(paths, options)
+        if self.qrels:
+            level = self.level or self.qrels.level_for(TableFile(paths[0]).keys)
+            return runs.evaluate_scores(Scores(paths, level, self.pool), self.qrels, options)
+        scores = Scores(paths, self.level, self.pool)
+        self.level = scores.keys.level
+        kind = audiences if _is_table(self.truth) else labels
+        return kind.evaluate(scores, self.truth, options)
+
+    def _run(self, paths: list[Path], options: Options) -> Evaluation:
+        if len(paths) > 1:
+            raise UsageError("give one run. To compare it with another, give that to --against.")
+        if not self.qrels:
+            raise UsageError(
+                f"{paths[0]} is not a table, so it is taken for a TREC run, but {self.truth} is "
+                "not qrels. To evaluate scores in a CSV file, run `vt import` on it first."
+            )
+        if options.only:
+            raise UsageError("--only is for tables: a run names no videos. Drop it.")
+        return runs.evaluate_run(paths[0], self.qrels, options)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix == ".h5" or is_hdf5(path)

@@ -1,0 +1,175 @@
+"""Ranked lists against qrels. The lists are a TREC run, or the columns of a table of scores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from vidtarget.errors import DataError, counted, some
+from vidtarget.learn import bootstrap, retrieval
+from vidtarget.messages import log
+from vidtarget.pipeline.evaluation.result import Evaluation, Pairs
+from vidtarget.pipeline.evaluation.scores import Scores
+from vidtarget.pipeline.evaluation.trial import TOP_VIDEOS, Options, top_rows
+from vidtarget.pipeline.truth import narrow
+from vidtarget.readers import trec
+from vidtarget.store.keys import Keys, Level, texts
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How lists are judged: see `learn.retrieval`."""
+
+    cutoffs: Sequence[int] = retrieval.CUTOFFS
+    depth: int | None = None
+    relevance: int = 1
+    """The lowest grade that counts as relevant."""
+    complete: bool = False
+    """Whether a topic with no results counts as 0, or is left out as NIST's programs leave it."""
+
+
+class Qrels:
+    def __init__(self, path: Path, rules: Rules) -> None:
+        self.path, self.rules = path, rules
+        self.topics = trec.read_qrels(path)
+
+    def pool(self, topic: str) -> retrieval.Pool:
+        _, grades, strata = self.topics[topic]
+        return retrieval.Pool(grades >= self.rules.relevance, grades >= 0, strata)
+
+    def positions(self, topic: str, documents: np.ndarray) -> np.ndarray:
+        """Each document's place in the topic's pool, or -1."""
+        found = map(self.topics[topic].positions.get, documents.tolist(), repeat(-1))
+        return np.fromiter(found, np.int64, len(documents))
+
+    def documents(self) -> list[str]:
+        """A few of the documents, to show how they are named."""
+        return list(next(iter(self.topics.values())).positions)[:2]
+
+    def level_for(self, keys: Keys) -> Level:
+        """Whether the documents are the videos of these keys, or their shots."""
+        videos = set(map(trec.document, keys.videos.id))
+        named = any(not videos.isdisjoint(pool.positions) for pool in self.topics.values())
+        return "video" if named or keys.level == "video" else "shot"
+
+
+class _List(NamedTuple):
+    topic: str
+    ranked: np.ndarray
+    """Positions in the pool, from the best result down."""
+
+
+def evaluate_run(path: Path, qrels: Qrels, options: Options) -> Evaluation:
+    run = trec.read_run(path)
+    _check_topics(qrels, [topic for topic in run if topic in qrels.topics], run, path)
+    if unjudged := [topic for topic in run if topic not in qrels.topics]:
+        count = counted(len(unjudged), "topic")
+        log.warning(f"{qrels.path} does not judge {count} of {path}: {some(unjudged)}")
+    lists = [
+        _List(topic, qrels.positions(topic, documents)[_order(scores, documents)])
+        for topic, (documents, scores) in run.items()
+        if topic in qrels.topics
+    ]
+    if not any((ranked >= 0).any() for _, ranked in lists):
+        log.warning(_unrelated(qrels, path, run[lists[0].topic].documents))
+    return _judge(lists, qrels, options, Evaluation("topic", {}))
+
+
+def evaluate_scores(scores: Scores, qrels: Qrels, options: Options) -> Evaluation:
+    """Rank all shots or videos for each topic that is the name of a column."""
+    keys = scores.keys
+    columns = scores.find(list(qrels.topics))
+    _check_topics(qrels, list(columns), scores.columns, scores.name)
+    rows = keys.rows_of(narrow(keys, options.only, scores.name))
+    shots = keys.shots.name[rows] if keys.level == "shot" else repeat("")
+    documents = texts(map(trec.document, keys.videos.id[keys.video_of_row[rows]], shots))
+    names, alphabetical, uses = np.unique(documents, return_inverse=True, return_counts=True)
+    if uses.max() > 1:
+        raise DataError(
+            f"two shots of {scores.name} are called {names[uses.argmax()]}, so qrels cannot tell "
+            "them apart. Give each reference shot its own id, or use labels with `video,shot`."
+        )
+    known = set(names.tolist())
+    if all(known.isdisjoint(qrels.topics[topic].positions) for topic in columns):
+        raise DataError(_unrelated(qrels, scores.name, documents))
+    scope = {"level": keys.level, "videos": len(set(keys.video_of_row[rows])), "rows": len(rows)}
+    result = Evaluation("topic", scope | {"trained_on": scores.vet(rows)})
+
+    def lists() -> Iterator[_List]:
+        values_of = scores.by_column(rows, list(columns.values()))
+        for topic, values in zip(columns, values_of, strict=True):
+            order = np.lexsort((alphabetical, values))[::-1][: qrels.rules.depth]
+            ranked = qrels.positions(topic, documents[order])
+            if options.details:
+                best, ranks = order[:TOP_VIDEOS], np.arange(len(order[:TOP_VIDEOS]))
+                right = qrels.pool(topic).relevant[ranked[ranks]] & (ranked[ranks] >= 0)
+                result.top.append(top_rows(topic, keys, rows[best], ranks, values[best], right))
+            yield _List(topic, ranked)
+
+    return _judge(lists(), qrels, options, result)
+
+
+def _order(scores: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    """By falling score. NIST breaks ties by name, from the end of the alphabet."""
+    order = np.argsort(-scores, kind="stable")
+    equal = scores[order[1:]] == scores[order[:-1]]
+    if equal.any():
+        tied = np.r_[equal, False] | np.r_[False, equal]
+        rows = order[tied]
+        order[tied] = rows[np.lexsort((documents[rows].astype(str), scores[rows]))[::-1]]
+    return order
+
+
+def _judge(
+    lists: Iterable[_List], qrels: Qrels, options: Options, result: Evaluation
+) -> Evaluation:
+    rules = qrels.rules
+
+    def measures(topic: str, ranked: np.ndarray) -> dict[str, float]:
+        pool = qrels.pool(topic)
+        if options.details:
+            ranks = np.flatnonzero(pool.relevant[ranked] & (ranked >= 0)) + 1
+            hits = np.arange(1, len(ranks) + 1)
+            result.add_curve(topic, hits / max(pool.relevant.sum(), 1), hits / ranks)
+        return retrieval.measures(ranked, pool, cutoffs=rules.cutoffs, depth=rules.depth)
+
+    found = {topic: measures(topic, ranked) for topic, ranked in lists}
+    topics = [topic for topic in qrels.topics if topic in found or rules.complete]
+    result.each = {topic: found.get(topic) or measures(topic, np.arange(0)) for topic in topics}
+    result.scope["topics"] = len(topics)
+    values = np.array([list(each.values()) for each in result.each.values()])
+    samples = bootstrap.Samples(np.arange(len(topics)), draws=options.draws, seed=options.seed)
+    for measure, means in zip(result.each[topics[0]], samples.means(values).T, strict=True):
+        result.add_overall(measure, means)
+    sampled = any(not qrels.pool(topic).judged.all() for topic in topics)
+    main = "infAP" if sampled else "AP"
+    result.pairs[main] = Pairs("topic", {topic: result.each[topic][main] for topic in topics})
+    result.add_each("positives", topics, [qrels.pool(topic).relevant.sum() for topic in topics])
+    return result
+
+
+def _check_topics(qrels: Qrels, answered: list[str], offered: Iterable[str], name: object) -> None:
+    if not answered:
+        raise DataError(
+            f"no topic of {qrels.path} ({some(qrels.topics, 3)}) is in {name} "
+            f"({some(offered, 3)}). Give the topics the same ids in both."
+        )
+    known = set(answered)
+    if missing := [topic for topic in qrels.topics if topic not in known]:
+        outcome = "They count as 0" if qrels.rules.complete else "--complete would count them as 0"
+        (log.info if qrels.rules.complete else log.warning)(
+            f"{name} has no results for {counted(len(missing), 'topic')} of {qrels.path}: "
+            f"{some(missing)}. {outcome}."
+        )
+
+
+def _unrelated(qrels: Qrels, name: object, documents: np.ndarray) -> str:
+    return (
+        f"no document of {name} ({some(documents[:2])}...) is in {qrels.path} "
+        f"({some(qrels.documents())}...). Check that both name videos, or the same shots."
+    )
