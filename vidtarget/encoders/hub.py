@@ -115,13 +115,13 @@ def _in_folder(source: Source, folder: Path, name: str) -> Path:
 
 def _has_digest(path: Path, digest: str) -> bool:
     try:
-        return _digest(path, path.stat().st_ctime_ns) == digest
+        return _digest(path, (path.stat().st_size, path.stat().st_ctime_ns)) == digest
     except OSError as error:
         raise DataError(f"{path} cannot be read: {error.strerror}. Check the file.") from error
 
 
 @cache
-def _digest(path: Path, changed: int) -> str:
-    """A file's SHA-256, computed once in a process for each time at which it `changed`."""
+def _digest(path: Path, state: object) -> str:
+    """A file's SHA-256, computed once in a process for each `state` that the file is in."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

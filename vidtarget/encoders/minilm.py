@@ -23,9 +23,9 @@ def write_minilm(graph: Graph, model: Weights, *, signed: bool) -> None:
     norm = partial(layers.norm, graph, epsilon=1e-12)
 
     tokens = graph.input("tokens", np.int32, ["texts", "length"])
-    positions = model.tensor("embeddings.position_embeddings.weight")
-    positions = positions + model.tensor("embeddings.token_type_embeddings.weight")[0]
-    positions = graph.op("Slice", positions, np.array([0]), graph.op("Shape", tokens, start=1))
+    table = model.tensor("embeddings.position_embeddings.weight")
+    table = table + model.tensor("embeddings.token_type_embeddings.weight")[0]
+    positions = graph.op("Slice", table, np.array([0]), graph.op("Shape", tokens, start=1))
     x = layers.look_up(graph, model.tensor("embeddings.word_embeddings.weight"), tokens)
     x = graph.reshape(graph.op("Add", x, positions), -1, WIDTH)
     x = norm(x, model.affine("embeddings.LayerNorm"))

@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -87,12 +88,17 @@ def run_each(
         yield from (future.result() for future in running)
 
 
-def open_session(graph: Path, *, packed: bool = True) -> InferenceSession:
-    """Load a graph, to be run by the calling threads alone."""
-    # Unless told before it is imported, the runtime reports its use over the network.
+def import_runtime() -> ModuleType:
+    """Import onnxruntime, which reports its use over the network unless it is first told not to."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
+    return onnxruntime
+
+
+def open_session(graph: Path, *, packed: bool = True) -> InferenceSession:
+    """Load a graph, to be run by the calling threads alone."""
+    onnxruntime = import_runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3

@@ -6,7 +6,7 @@ from vidtarget.media import jpeg
 from vidtarget.store.step import Step
 from vidtarget.store.table import Keyframes, Table
 
-COLUMNS = [f"embedding:{index}" for index in range(siglip.DIMENSIONS)]
+COLUMNS = tuple(f"embedding:{index}" for index in range(siglip.DIMENSIONS))
 
 
 def settings(kind: str) -> dict[str, str]:

@@ -1,0 +1,187 @@
+"""`vt transcribe`: speech to subtitles, written where `vt keyframes` will find them."""
+
+from __future__ import annotations
+
+import glob
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vidtarget import cores
+from vidtarget.encoders import voice, whisper
+from vidtarget.encoders.voice import RATE, Span
+from vidtarget.errors import DataError, UsageError, counted
+from vidtarget.messages import log, progress
+from vidtarget.pipeline import isolation
+from vidtarget.pipeline.soundtrack import Soundtrack, soundtrack
+from vidtarget.pipeline.sources import Source, find_sources
+from vidtarget.pipeline.webvtt import is_ours, write_webvtt
+from vidtarget.readers.subtitles import Cue
+from vidtarget.store.atomic import replacing
+
+PASSAGES_PER_BATCH = 4
+PASSAGES_FOR_LANGUAGE = 3
+
+_WRITTEN, _NO_SPEECH = "transcribed", "with no speech"
+_SUBTITLED = "with subtitles already (--force transcribes those too)"
+
+
+def transcribe(
+    inputs: Iterable[Path | str],
+    output: Path | None = None,
+    *,
+    model: str = "small",
+    language: str | None = None,
+    force: bool = False,
+    timeout: float = isolation.STALL_SECONDS,
+    jobs: int | None = None,
+) -> list[Path]:
+    """Write subtitles for each video that has speech and none yet, and return their paths.
+
+    They go beside the video as `NAME.LANGUAGE.vtt`, or below the folder `output`, or to the file
+    `output` if its name ends in `.vtt`. A video that fails does not stop the others.
+    """
+    whisper.require_extra()
+    sources = find_sources(inputs, unique=output is not None)
+    _check_output(output, len(sources))
+    threads = min(jobs or cores.available(), cores.available())
+    batch = _Batch(output, _Listener(model, language, threads), force, timeout)
+    outcomes: Counter[str] = Counter()
+    with progress("transcribe", len(sources), unit="video") as bar:
+        for source in sources:
+            try:
+                outcomes[batch.do(source)] += 1
+            except DataError as error:
+                if batch.listener.failed:
+                    raise
+                log.warning(f"{source.path} failed: {error}")
+            bar.update()
+    summary = f"{outcomes.total():,} of {len(sources):,} done"
+    if outcomes:
+        summary += ": " + ", ".join(f"{count:,} {what}" for what, count in outcomes.items())
+    if failed := len(sources) - outcomes.total():
+        raise DataError(f"{summary}. Mend or leave out the {counted(failed, 'file')} that failed.")
+    log.info(summary)
+    return list(batch.written)
+
+
+@dataclass
+class _Listener:
+    """The model, which is loaded when the first speech is found."""
+
+    name: str
+    language: str | None
+    threads: int
+    failed: bool = False
+    """Whether loading went wrong, which is no fault of one video."""
+    _model: whisper.Whisper | None = None
+
+    def model(self) -> whisper.Whisper:
+        if self._model is None:
+            self.failed = True
+            self._model = whisper.Whisper(self.name, threads=self.threads)
+            if self.language:
+                self.language = self._model.language_code(self.language)
+            self.failed = False
+        return self._model
+
+    def language_of(self, sound: Soundtrack, passages: Sequence[list[Span]]) -> str:
+        """The language that the user named, or that of the passages with the most speech."""
+        model = self.model()
+        fullest = sorted(passages, key=lambda spans: sum(start - end for start, end in spans))
+        return self.language or model.language_of(
+            [sound.passage(spans) for spans in fullest[:PASSAGES_FOR_LANGUAGE]]
+        )
+
+    def cues(
+        self, sound: Soundtrack, passages: Sequence[list[Span]], language: str
+    ) -> Iterator[Cue]:
+        with progress("speech", len(passages), unit="passage") as bar:
+            for first in range(0, len(passages), PASSAGES_PER_BATCH):
+                some = passages[first : first + PASSAGES_PER_BATCH]
+                sounds = [sound.passage(spans) for spans in some]
+                for index, start, end, words in self.model().read(sounds, language):
+                    if times := within_speech(some[index], start, end):
+                        yield Cue(*times, words)
+                bar.update(len(some))
+
+
+def within_speech(spans: Sequence[Span], start: float, end: float) -> tuple[float, float] | None:
+    """Turn seconds within a passage into the video's, trimmed to the speech that they cover.
+
+    Words that were heard where nobody speaks are invented, and get None.
+    """
+    offset = spans[0].start / RATE
+    start, end = start + offset, end + offset
+    shared = [(max(start, span.start / RATE), min(end, span.end / RATE)) for span in spans]
+    shared = [(first, last) for first, last in shared if last - first > 0.01]
+    return (shared[0][0], shared[-1][1]) if shared else None
+
+
+@dataclass
+class _Batch:
+    output: Path | None
+    listener: _Listener
+    force: bool
+    timeout: float
+    written: dict[Path, Path] = field(default_factory=dict)
+    """The video of each file of subtitles."""
+
+    def do(self, source: Source) -> str:
+        """Transcribe one video if it needs it, and say what became of it."""
+        if not self.force and self._is_subtitled(source):
+            return _SUBTITLED
+        with soundtrack(source.path, timeout=self.timeout) as sound:
+            passages = list(voice.passages(voice.find_speech(sound.blocks())))
+            if not passages and not _is_file(self.output):
+                return _NO_SPEECH
+            language = self.listener.language_of(sound, passages) if passages else ""
+            target = self._target(source, language)
+            if target in self.written:
+                raise DataError(f"{target} belongs to {self.written[target]}. Rename one video.")
+            with replacing(target, [source.path], ours=is_ours) as scratch:
+                write_webvtt(scratch, self.listener.cues(sound, passages, language))
+        self.written[target] = source.path
+        # An earlier transcript in a wrongly detected language would be read beside the new one.
+        for earlier in self._subtitles(source):
+            if earlier not in self.written and is_ours(earlier):
+                earlier.unlink()
+        return _WRITTEN if passages else _NO_SPEECH
+
+    def _is_subtitled(self, source: Source) -> bool:
+        if self._subtitles(source):
+            return True
+        check = "vidtarget.media.tracks:has_subtitles"
+        return not self.output and isolation.call(check, source.path, {}, timeout=self.timeout)
+
+    def _subtitles(self, source: Source) -> list[Path]:
+        """The video's files of subtitles, in the place where ours would go."""
+        if self.output is None:
+            return [path for path in source.subtitles if path.exists()]
+        place = self.output / source.id
+        names = [f"{glob.escape(place.name)}.{'[a-z]' * letters}.vtt" for letters in (2, 3)]
+        return [path for name in names for path in place.parent.glob(name)]
+
+    def _target(self, source: Source, language: str) -> Path:
+        if self.output is None:
+            return source.path.with_suffix(f".{language}.vtt")
+        if _is_file(self.output):
+            return self.output
+        target = self.output / f"{source.id}.{language}.vtt"
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
+
+
+def _is_file(output: Path | None) -> bool:
+    return output is not None and output.suffix.lower() == ".vtt"
+
+
+def _check_output(output: Path | None, videos: int) -> None:
+    if output is None:
+        return
+    if _is_file(output):
+        if videos > 1:
+            raise UsageError(f"{output} is one file, for {videos:,} videos. Name a folder with -o.")
+    elif not output.is_dir() and (output.exists() or output.suffix):
+        raise UsageError(f"{output} is neither a folder nor a .vtt file. Name one with -o.")
