@@ -30,7 +30,7 @@ JOBS = {
     "One video": ("score", "breaks"),
     "A catalogue": ("keyframes", "features", "predict", "estimate", "intent", "transcribe"),
     "Finding and showing": ("search", "match", "report"),
-    "Training": ("profiles", "cluster", "codebook", "split", "train", "fuse", "evaluate"),
+    "Training": ("profiles", "cluster", "labels", "codebook", "split", "train", "fuse", "evaluate"),
     "Files": ("info", "export", "import", "pool", "merge"),
 }
 NAMES = [name for names in JOBS.values() for name in names]

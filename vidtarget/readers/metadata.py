@@ -70,6 +70,10 @@ class Entry:
     decimal: str | None = "."
     """The decimal mark of numbers that are written as text."""
 
+    def text(self, name: str) -> str:
+        """A field as trimmed text; empty if it is missing."""
+        return _as_text(self.fields.get(name), self, name)
+
 
 def read_entries(path: Path) -> Iterator[Entry]:
     """Stream the videos of a metadata file, or of all the sidecars below a folder."""
@@ -91,12 +95,12 @@ def described(entry: Entry) -> dict[str, Any]:
     """An entry in the common shape."""
     fields = entry.fields
     found = {
-        "id": _text(entry, "video"),
-        "title": _text(entry, "title"),
+        "id": entry.text("video"),
+        "title": entry.text("title"),
         "tags": _list(entry, "tags"),
-        "description": _text(entry, "description"),
+        "description": entry.text("description"),
         "categories": [_YOUTUBE_CATEGORIES.get(name, name) for name in _list(entry, "categories")],
-        "channel": _text(entry, "channel") if isinstance(fields.get("channel"), str) else "",
+        "channel": entry.text("channel") if isinstance(fields.get("channel"), str) else "",
     }
     return {name: value for name, value in found.items() if value}
 
@@ -172,7 +176,7 @@ def _sidecars(folder: Path) -> list[Path]:
 
 
 def _entry(fields: Mapping[str, Any], where: str, decimal: str | None = ".") -> Entry:
-    video = _text(Entry("", fields, where), "video")
+    video = Entry("", fields, where).text("video")
     if not video:
         raise DataError(f"{where}: the video is missing. Give it a name under `video`.")
     return Entry(video, fields, where, decimal)
@@ -202,15 +206,11 @@ def _sources(names: tuple[str, ...]) -> dict[str, list[int]]:
     return {field: positions for field, positions in found.items() if positions}
 
 
-def _text(entry: Entry, name: str) -> str:
-    return _as_text(entry.fields.get(name), entry, name)
-
-
 def _list(entry: Entry, name: str) -> list[str]:
     value = entry.fields.get(name)
     if isinstance(value, list):
         return [text for item in value if (text := _as_text(item, entry, name))]
-    return split_tags(_text(entry, name))
+    return split_tags(entry.text(name))
 
 
 def _as_text(value: Any, entry: Entry, name: str) -> str:
