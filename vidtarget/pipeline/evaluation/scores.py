@@ -38,12 +38,7 @@ class Scores:
         self._starts = np.cumsum([0, *map(len, self._chosen)])
 
     def find(self, names: Sequence[str]) -> dict[str, int]:
-        """The column of each name that has one. `personal` also finds `reach:personal`."""
-        exact = {column: at for at, column in enumerate(self.columns)}
-        loose = {_folded(column.rpartition(":")[2]): at for column, at in exact.items()}
-        loose |= {_folded(column): at for column, at in exact.items()}
-        found = {name: exact.get(name, loose.get(_folded(name))) for name in names}
-        return {name: at for name, at in found.items() if at is not None}
+        return find_columns(self.columns, names)
 
     def vet(self, rows: np.ndarray) -> int:
         """Warn of the videos of these rows that a model was trained on, and count them."""
@@ -140,6 +135,15 @@ def _choose(files: Sequence[TableFile]) -> tuple[list[np.ndarray], dict[str, str
         if others and others[0][0] == exposure:
             rivals[video] = f"{files[home].path} and {files[others[0][1]].path}"
     return [np.sort(np.array(positions, int)) for positions in chosen], rivals
+
+
+def find_columns(columns: Sequence[str], names: Sequence[str]) -> dict[str, int]:
+    """The column of each name that has one, in any case. `public` also finds `reach:public`."""
+    exact = {column: at for at, column in enumerate(columns)}
+    loose = {_folded(column.rpartition(":")[2]): at for column, at in exact.items()}
+    loose |= {_folded(column): at for column, at in exact.items()}
+    found = {name: exact.get(name, loose.get(_folded(name))) for name in names}
+    return {name: at for name, at in found.items() if at is not None}
 
 
 def _folded(name: str) -> str:
