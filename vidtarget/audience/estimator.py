@@ -22,7 +22,7 @@ _FAINT = 1e-12  # a row with no concept at all gets the audience of all of them
 
 def apply(step: Step, table: Table, prior: Table | None = None) -> Table:
     keys = table.keys.at(step.settings.get("level", "video"))
-    columns = list(step.arrays["columns"])
+    columns = tuple(step.arrays["columns"])
     if step.settings["method"] != "direct":
         scores = _labels(step, table.keys) if "known" in step.arrays else dense(table.values)
         detectors.check_values(scores, table.keys, "linear", "the table")

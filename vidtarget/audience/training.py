@@ -14,13 +14,16 @@ from typing import Any
 
 import numpy as np
 
-from vidtarget.audience import clusters, direct, estimator
+from vidtarget.audience import bands, clusters, direct, estimator, prior
 from vidtarget.concepts import training
 from vidtarget.concepts.training import FEWEST_GROUPS, Examples
-from vidtarget.errors import DataError, some
+from vidtarget.errors import DataError, counted, some
 from vidtarget.learn import quality
-from vidtarget.store.keys import texts
+from vidtarget.learn.kernels import HISTOGRAM_KERNELS
+from vidtarget.learn.problem import FOLDS
+from vidtarget.store.keys import Keys, texts
 from vidtarget.store.step import Step
+from vidtarget.store.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,29 +38,46 @@ class Audiences:
     members: np.ndarray
     """(videos, clusters) with a 1 in each row; no columns if there are no clusters."""
 
+    @classmethod
+    def of(cls, examples: Examples, table: Table, source: object) -> Audiences:
+        """From a table of profiles or clusters with a row for each of the examples' videos."""
+        if (groups := len(np.unique(examples.groups))) < FOLDS:
+            raise DataError(
+                f"{source} has the audience of {counted(groups, 'video')} of {examples.origin}, "
+                f"and training needs {FOLDS}; the videos of a group count as one. With so few, "
+                "use the built-in prior: `vt estimate --base`."
+            )
+        cells, profiles, assigned = clusters.split(table, str(source))
+        step = table.step if table.step.op == "clusters" else None
+        members = np.eye(len(step.arrays["centres"]))[assigned] if step else profiles[:, :0]
+        return cls(examples, tuple(cells), profiles, table.keys.videos.viewers, step, members)
+
     @property
     def cluster_columns(self) -> tuple[str, ...]:
         return tuple(clusters.cluster_columns(self.clusters)) if self.clusters else ()
 
 
-def fit_direct(known: Audiences, prior: tuple[Step, np.ndarray] | None = None) -> Step:
-    """See `audience.direct`. `prior` is the built-in prior and its (videos, cells) estimates."""
+def fit_direct(known: Audiences, *, with_prior: bool) -> Step:
+    """See `audience.direct`. The built-in prior can take part if the feature is the embedding."""
     examples = known.examples.with_truth(known.profiles, known.cells, "numbers")
-    kernel = "chi2" if training.default_classifier(examples) in ("chi2", "intersection") else "rbf"
     training.check_features(examples, "ridge")
+    histograms = training.default_classifier(examples) in HISTOGRAM_KERNELS
     problem = examples.problem
     weights = direct.reliability(known.profiles, known.viewers).repeat(np.diff(problem.unit_bounds))
     problem = replace(problem, weights=weights * problem.row_weights)
-    fitted = direct.fit(problem, prior[1] if prior else None, kernel=kernel)
+    inputs, offsets = [examples.source], None
+    if with_prior:
+        step, estimates, to_cells = _prior(known)
+        inputs, offsets = [examples.source, step], estimates @ to_cells
+    fitted = direct.fit(problem, offsets, kernel="chi2" if histograms else "rbf")
 
-    arrays = fitted.scorer.arrays() | ({"trust": fitted.trust} if prior else {})
+    arrays = fitted.scorer.arrays() | ({"trust": to_cells @ fitted.trust} if with_prior else {})
     held_out = estimator.as_shares(fitted.held_out)
     if known.clusters:
         arrays["errors"] = direct.draw_errors(known.profiles - held_out, problem.seed)
         chances = estimator.posteriors(held_out, known.clusters.arrays["centres"], arrays["errors"])
         held_out = np.hstack([held_out, chances])
-    inputs = (examples.source, prior[0]) if prior else (examples.source,)
-    step = _model(known, "direct", inputs, arrays, held_out, {"chosen": fitted.chosen})
+    step = _model(known, "direct", tuple(inputs), arrays, held_out, {"chosen": fitted.chosen})
     return replace(step, settings={**step.settings, **fitted.scorer.settings()})
 
 
@@ -65,7 +85,7 @@ def fit_classes(known: Audiences, method: str, classifier: str | None) -> Step:
     """A classifier for each cluster: the baseline on features, or the second step on scores."""
     assert known.clusters is not None
     names = known.cluster_columns
-    counts = zip(names, training.groups_with(known.members, known.examples.groups), strict=True)
+    counts = zip(names, training.groups_with(known.members > 0, known.examples.groups), strict=True)
     if small := [f"{name} ({count})" for name, count in counts if count < FEWEST_GROUPS]:
         raise DataError(
             f"too few training videos are in {some(small)}: {method} needs {FEWEST_GROUPS} in each "
@@ -98,12 +118,6 @@ def fit_marginal(known: Audiences, present: np.ndarray, kept: np.ndarray) -> Ste
     return _model(known, "marginal", inputs, arrays, problem.unit_means(estimates), notes)
 
 
-def as_oracle(marginal: Step, source: Step, videos: np.ndarray, labels: np.ndarray) -> Step:
-    """A marginal model that looks up these videos' (videos, concepts) labels (experiment 6)."""
-    arrays = {**marginal.arrays, "known": texts(videos), "labels": labels}
-    return replace(marginal, settings={"method": "oracle"}, arrays=arrays, inputs=(source,))
-
-
 def concept_audiences(
     known: Audiences, present: np.ndarray, among: np.ndarray | slice = slice(None)
 ) -> np.ndarray:
@@ -117,15 +131,25 @@ def concept_audiences(
     return np.where(counts > 0, means, outcomes[among].mean(axis=0))
 
 
-def keep_best(
-    known: Audiences, present: np.ndarray, precisions: np.ndarray | None, keep: int
-) -> np.ndarray:
-    """A mask of the concepts with the highest `precisions`, or else the lowest entropy (exp. 8)."""
-    if precisions is None:
-        costs = clusters.entropy(concept_audiences(known, present)[:, len(known.cells) :])
-    else:
-        costs = -np.nan_to_num(precisions)
-    return np.argsort(np.argsort(costs, kind="stable")) < keep
+def _prior(known: Audiences) -> tuple[Step, np.ndarray, np.ndarray]:
+    """The built-in prior, with these videos' average audience as its base.
+
+    Returns its step, its estimate for each video, and the matrix that turns its columns into
+    a departure from that average in the videos' own bands.
+    """
+    examples, average = known.examples, known.profiles.mean(axis=0, keepdims=True)
+    step = prior.build(Table(Keys.of_videos(["average"]), known.cells, average, Step("profiles")))
+    step = replace(step, settings={**step.settings, "level": "keyframe"}, inputs=(examples.source,))
+    features = examples.problem.features
+    parts = np.array_split(features, len(features) // 4096 + 1)
+    rows = np.vstack([prior.estimate(step, part)[0] for part in parts])
+
+    own = bands.bands_of(known.cells)
+    order = [bands.column_names(own).index(cell) for cell in known.cells]
+    to_cells = bands.reband(np.eye(len(prior.COLUMNS)), prior.COLUMNS, own)[:, order]
+    covered = to_cells.sum(axis=1, keepdims=True)
+    to_cells = (to_cells - covered * average) / (prior.base_profile(step) @ covered)
+    return step, examples.problem.unit_means(rows), to_cells
 
 
 def _model(
@@ -149,8 +173,8 @@ def _model(
     return Step(
         "audience",
         {"method": method},
-        {**arrays, "columns": columns, "trained_on": videos},
+        {**arrays, "columns": columns, "base": known.profiles.mean(axis=0), "trained_on": videos},
         inputs,
         {"clusters": known.clusters} if known.clusters else {},
-        {**notes, "videos": len(videos), "quality": figures, quality.VERDICT: better},
+        {**notes, "videos": len(videos), **quality.notes(figures, better)},
     )

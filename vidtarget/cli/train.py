@@ -11,7 +11,7 @@ EXAMPLE = """
 vt train features.h5 --labels labels.csv -o detectors.h5
 vt train features.h5 --audience clusters.h5 -o model.h5
 """
-Classifier = Literal[tuple(CLASSIFIERS)] | None  # type: ignore[valid-type]
+Classifier = Literal[tuple(CLASSIFIERS)]  # type: ignore[valid-type]
 
 
 def command(
@@ -32,10 +32,10 @@ def command(
         Option(help="How to estimate the audience. Default: direct."),
     ] = None,
     classifier: Annotated[
-        Classifier, Option(help="The first four are SVMs. Default: what suits the feature.")
+        Classifier | None, Option(help="The first four are SVMs. Default: what suits the feature.")
     ] = None,
     second_classifier: Annotated[
-        Classifier, Option(help="For the second step of two-step. Default: chi2.")
+        Classifier | None, Option(help="For the second step of two-step. Default: chi2.")
     ] = None,
     exclusive: Annotated[
         bool | None,

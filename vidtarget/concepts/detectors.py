@@ -27,7 +27,7 @@ def build(
 
 
 def apply(step: Step, table: Table) -> Table:
-    return Table(table.keys, step.arrays["names"], score(step, table), step)
+    return Table(table.keys, tuple(step.arrays["names"]), score(step, table), step)
 
 
 def score(step: Step, table: Table) -> np.ndarray:

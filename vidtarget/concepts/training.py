@@ -45,15 +45,19 @@ class Examples:
         """(units, outputs)"""
         return self.problem.targets[self.problem.unit_starts]
 
+    def changed(self, **changes: Any) -> Examples:
+        """The same examples, with some of the problem's attributes replaced."""
+        return replace(self, problem=replace(self.problem, **changes))
+
     def with_truth(self, truth: np.ndarray, names: tuple[str, ...], task: Task) -> Examples:
         """The same rows with other targets, given for each unit."""
         targets = truth.astype(np.float32).repeat(np.diff(self.problem.unit_bounds), axis=0)
-        return replace(self, problem=replace(self.problem, targets=targets, task=task), names=names)
+        return replace(self.changed(targets=targets, task=task), names=names)
 
-    def with_features(self, values: np.ndarray, source: Step) -> Examples:
+    def with_scores(self, scores: np.ndarray, source: Step) -> Examples:
         """The same rows and targets, described by the scores of the detectors `source`."""
-        problem = replace(self.problem, features=values)
-        return replace(self, problem=problem, source=source, columns=tuple(source.arrays["names"]))
+        columns = tuple(source.arrays["names"])
+        return replace(self.changed(features=scores), source=source, columns=columns)
 
     def only(self, units: np.ndarray) -> Examples:
         """The units in a mask."""

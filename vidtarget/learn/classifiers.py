@@ -16,8 +16,8 @@ def train(problem: Problem, name: str) -> Fit:
     classifier = CLASSIFIERS[name]
     fit = import_module(f"vidtarget.learn.{classifier.module}").fit
     if problem.task == "numbers":
-        centres = np.nanmean(problem.targets, axis=0, dtype=np.float64)
-        spreads = np.nanstd(problem.targets, axis=0, dtype=np.float64)
+        centres = np.nanmean(problem.targets.astype(np.float64), axis=0)
+        spreads = np.nanstd(problem.targets.astype(np.float64), axis=0)
         standard = (problem.targets - centres) / np.where(spreads > 0, spreads, 1)
         raw = fit(replace(problem, targets=standard.astype(np.float32)), **classifier.options)
         return _rescaled(raw, spreads, centres, "identity")

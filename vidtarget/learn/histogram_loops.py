@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 TILE = 128
-EMPTY = np.float32(1e9)  # stands for 1 / 0; the product of four sums of two still fits float32
+EMPTY = 1e9  # stands for 1 / 0; the product of four sums of two still fits float32
 
 
 def tiles(rows: np.ndarray, fill: float) -> np.ndarray:
@@ -24,7 +24,7 @@ def tiles(rows: np.ndarray, fill: float) -> np.ndarray:
 
 def reciprocals(rows: np.ndarray, scale: float) -> np.ndarray:
     """`scale / rows`, with `EMPTY` for an empty bin."""
-    return np.float32(scale) / np.maximum(rows, np.float32(scale) / EMPTY)
+    return np.float32(scale) / np.maximum(rows, np.float32(scale / EMPTY))
 
 
 @njit(cache=True, nogil=True)
@@ -72,7 +72,7 @@ def harmonic_sums(rows: np.ndarray, inverse: np.ndarray, others: np.ndarray) -> 
 @njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
 def minimum_sums(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The sum over bins of min(x, y), for non-negative rows and tiled `others`."""
-    bins, kept, counts = _filled_bins(rows, rows, np.float32(0))
+    bins, kept, counts = _filled_bins(rows, rows, 0.0)
     sums = np.zeros((len(rows), len(others) * TILE), np.float32)
     for number in range(len(others)):
         tile = others[number]

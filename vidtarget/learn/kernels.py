@@ -32,7 +32,7 @@ def comparer(kernel: str, basis: np.ndarray) -> Callable[[np.ndarray], np.ndarra
     if kernel == "intersection":
         return partial(_intersections, loops.tiles(basis, 0), len(basis))
     scale = float(basis.max()) or 1.0
-    tiles = loops.tiles(loops.reciprocals(basis, scale), float(loops.EMPTY))
+    tiles = loops.tiles(loops.reciprocals(basis, scale), loops.EMPTY)
     return partial(_chi2_distances, tiles, basis.sum(axis=1, dtype=np.float64), scale)
 
 

@@ -53,6 +53,8 @@ def fit(problem: Problem, *, solver: Solver = solve, costs: Sequence[float] = CO
         problem.map(partial(_train, problem, solver, cost), problem.outputs)
     ):
         weights[:, :, output], bias[:, output] = part
+    if problem.task != "numbers":  # so that folds are comparable: see `svm`
+        bias = -np.asarray(problem.features.mean(axis=0, dtype=np.float64)).ravel() @ weights
     held_out = np.empty(problem.targets.shape, np.float32)
     for f, fold in enumerate(folds):
         held = np.flatnonzero(problem.folds == fold)

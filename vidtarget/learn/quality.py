@@ -1,7 +1,7 @@
 """Cross-validated quality beside chance, as the notes that a trained model carries.
 
-The notes are `quality`, a list of figures, and `better than chance`, which is true only if the
-lead is more than the luck of this many videos would explain.
+The notes are `quality`, a list of figures, its `summary`, and `better than chance`, which is true
+only if the lead is more than the luck of this many videos would explain.
 """
 
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from vidtarget.errors import some
 from vidtarget.learn.metrics import average_precision
 from vidtarget.learn.problem import Task
 
@@ -22,6 +23,15 @@ def figure(target: str, measure: str, examples: int, value: float, chance: float
     return dict(zip(FIELDS, [target, measure, int(examples), *numbers], strict=True))
 
 
+def notes(figures: list[dict[str, Any]], better: bool) -> dict[str, Any]:
+    headline = [
+        "{measure} of {target} {cross-validated} (chance {chance})".format_map(each)
+        for each in figures
+        if each["measure"] != "AP"
+    ]
+    return {"summary": some(headline), VERDICT: better, "quality": figures}
+
+
 def of_labels(
     truth: np.ndarray, scores: np.ndarray, names: Sequence[str], task: Task
 ) -> dict[str, Any]:
@@ -33,7 +43,7 @@ def of_labels(
             r2, better = explained(told[known, None], estimate[known, None])
             figures.append(figure(name, "R2", known.sum(), r2, 0))
             verdicts.append(better)
-        return {"quality": figures, VERDICT: any(verdicts)}
+        return notes(figures, any(verdicts))
     figures = ranking_figures(truth, scores, names, "all labels")
     if task == "classes":
         right = np.mean(scores.argmax(axis=1) == truth.argmax(axis=1))
@@ -45,7 +55,7 @@ def of_labels(
     lucky = [np.nanmean(precisions(truth, random.permutation(scores))) for _ in shuffles]
     # Three deviations, not two, because the settings were chosen on the same folds.
     better = np.nanmean(precisions(truth, scores)) > np.mean(lucky) + 3 * np.std(lucky)
-    return {"quality": figures, VERDICT: bool(better)}
+    return notes(figures, bool(better))
 
 
 def ranking_figures(
@@ -56,7 +66,8 @@ def ranking_figures(
     chances = np.where(counts, counts / np.maximum(np.sum(~np.isnan(truth), axis=0), 1), np.nan)
     each = zip(names, counts, values, chances, strict=True)
     figures = [figure(name, "AP", count, value, chance) for name, count, value, chance in each]
-    return [*figures, figure(whole, "MAP", len(truth), np.nanmean(values), np.nanmean(chances))]
+    mean, chance = np.nanmean([values, chances], axis=1)
+    return [*figures, figure(whole, "MAP", len(truth), mean, chance)]
 
 
 def precisions(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -105,19 +105,19 @@ def fit(problem: Problem) -> Fit:
     """Regress all the outputs at once. A target that was not judged counts as its output's mean."""
     truth = problem.targets[problem.unit_starts].astype(np.float64)
     targets = np.where(np.isnan(truth), np.nanmean(truth, axis=0), truth)
-    count, trusts, hints = len(problem.outputs), TRUSTS[:1], None
+    count, hints = len(problem.outputs), None
     hinted = np.zeros_like(targets)
     if problem.hints is not None:
         hinted = problem.unit_means(problem.features @ problem.hints.astype(np.float32))
         scale = targets.std(axis=0).mean() / (hinted.std(axis=0).mean() or 1)
-        trusts, hints, hinted = TRUSTS, problem.hints * scale, hinted * scale
+        hints, hinted = problem.hints * scale, hinted * scale
 
     best = -np.inf
     for regression in regressions(problem):
         path = list(regression.path(np.hstack([targets, hinted])))
         for p, penalty in enumerate(PENALTIES):
             both = regression.held_out(path, p)
-            for trust in trusts:
+            for trust in TRUSTS[: 1 if hints is None else None]:
                 mix = np.vstack([np.eye(count), -trust * np.eye(count)])
                 merit = _merit(problem, truth, both @ mix + trust * hinted)
                 if merit > best:

@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 FAST = {"reassoc", "contract", "nsz"}
+Row = int | np.integer
 
 
 def unpack(matrix: Any) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
@@ -21,7 +22,7 @@ def unpack(matrix: Any) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
 
 @njit(cache=True, nogil=True, fastmath=FAST)
 def dot(
-    values: np.ndarray, columns: np.ndarray | None, starts: np.ndarray, row: int, vector: np.ndarray
+    values: np.ndarray, columns: np.ndarray | None, starts: np.ndarray, row: Row, vector: np.ndarray
 ) -> float:
     """matrix[row] @ vector"""
     own = values[starts[row] : starts[row + 1]]
@@ -40,7 +41,7 @@ def add(
     values: np.ndarray,
     columns: np.ndarray | None,
     starts: np.ndarray,
-    row: int,
+    row: Row,
     factor: float,
     vector: np.ndarray,
 ) -> None:

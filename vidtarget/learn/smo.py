@@ -12,7 +12,7 @@ from numba import njit
 
 from vidtarget.learn.margins import Margins
 
-BARRED = np.float32(1e30)
+BARRED = 1e30
 STEPS_PER_ROW = 100  # reached only with a large C on classes that overlap, a poor setting anyway
 
 
@@ -43,10 +43,10 @@ def _largest(values: np.ndarray) -> int:
     Such floats sort as their bits do, and an integer maximum, unlike argmax, is vectorised.
     """
     bits = values.view(np.int32)
-    best = 0
+    best = np.int64(0)
     for row in range(len(bits)):
         best = max(best, (np.int64(bits[row]) << 32) | row)
-    return best & 0xFFFFFFFF
+    return int(best & 0xFFFFFFFF)
 
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz", "contract"})

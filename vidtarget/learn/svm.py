@@ -7,6 +7,10 @@ Departure: one gamma and one C serve all the outputs, chosen by their mean merit
 have too few held-out positives to choose among thirty settings on their own, and one gamma makes
 scoring a single matrix product.
 
+A classifier's bias is set so that its mean decision value is 0, and calibration then finds the
+threshold. The solver's own bias can swing by the whole margin from fold to fold when C is small,
+which would make held-out scores of different folds impossible to compare.
+
 Past `EXACT_ROWS` the matrix of comparisons would grow quadratically, so rows are mapped to
 explicit features (see `nystroem`) and a linear machine is trained on those.
 """
@@ -41,10 +45,9 @@ def fit(problem: Problem, *, kernel: str, exact_rows: int = EXACT_ROWS) -> Fit:
     del compared
     machines = problem.map(partial(_train, light, matrix, cost), problem.outputs)
     dual, bias, held_out = (np.stack(part, axis=-1) for part in zip(*machines, strict=True))
-    support = dual.any(axis=1)
-    support[0] |= not support.any()
+    support = np.flatnonzero(dual.any(axis=1)) if dual.any() else np.arange(1)
     scorer = Scorer(bias, basis=features[support], dual=dual[support], kernel=kernel, gamma=gamma)
-    return Fit(scorer, held_out, {"gamma": gamma, "C": cost, "support vectors": int(support.sum())})
+    return Fit(scorer, held_out, {"gamma": gamma, "C": cost, "support vectors": len(support)})
 
 
 def grid_search(problem: Problem, kernel: str, compared: np.ndarray) -> tuple[float, float]:
@@ -102,7 +105,10 @@ def _train(
     for f, fold in enumerate([*folds, -1]):
         part = margins.without(problem.folds[rows] == fold)
         dual[rows, f], bias[f], _ = next(smo.solve(own, part, [cost]))
-    decisions = matrix @ dual.astype(np.float32) + bias
+    decisions = matrix @ dual.astype(np.float32)
+    if problem.task != "numbers":
+        bias = -decisions.mean(axis=0, dtype=np.float64)
+    decisions = decisions + bias
     held_out = decisions[np.arange(len(matrix)), np.searchsorted(folds, problem.folds)]
     return dual[:, -1], bias[-1], held_out.astype(np.float32)
 

@@ -106,7 +106,8 @@ def labelled_units(
     video_groups = np.full(len(keys.videos), -1)
     for number, (truth, place) in enumerate(zip(truths, places, strict=True)):
         own, firsts = np.unique(place, return_index=True)
-        cells = np.ix_(np.searchsorted(units, own), [names.index(name) for name in truth.names])
+        columns = np.array([names.index(name) for name in truth.names], int)
+        cells = np.ix_(np.searchsorted(units, own), columns)
         values[cells] = np.fmax(values[cells], np.fmax.reduceat(truth.values, firsts))
         video_groups[keys.video_of_row[truth.rows]] = truth.groups * len(truths) + number
     groups = video_groups[keys.video_of_row[bounds[units]]]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from vidtarget.audience.plan import Plan
 from vidtarget.concepts import training
 from vidtarget.errors import DataError, UsageError, counted, some
 from vidtarget.learn.problem import NEGATIVES_PER_POSITIVE
@@ -17,7 +18,7 @@ from vidtarget.learn.registry import CLASSIFIERS
 from vidtarget.messages import log
 from vidtarget.pipeline import examples
 from vidtarget.pipeline.executor import Workers
-from vidtarget.pipeline.train_audience import Plan, train_audience
+from vidtarget.pipeline.train_audience import train_audience
 from vidtarget.store.atomic import replacing
 from vidtarget.store.files import write_model
 from vidtarget.store.step import Step
@@ -49,7 +50,7 @@ def train(
     for name in {classifier, second_classifier} - {None, *CLASSIFIERS}:
         raise UsageError(f"there is no classifier {name!r}. Choose from: {', '.join(CLASSIFIERS)}.")
     if audience:
-        plan.check(bool(labels))
+        plan.check(has_labels=bool(labels))
     elif not labels:
         raise UsageError("there is nothing to learn. Give --labels, --audience, or both.")
     elif method or second_classifier or prune or keep:
@@ -90,11 +91,11 @@ def _without_rare(units: examples.Units) -> examples.Units:
         raise DataError(
             f"no label has the {training.FEWEST_GROUPS} videos that training needs. Label more."
         )
-    message = f"left out {counted(np.sum(~common), 'rare label')}: {some(names[~common])}"
+    message = f"left out {counted(len(names[~common]), 'rare label')}: {some(names[~common])}"
     units = replace(units, truth=units.truth[:, common], names=tuple(names[common]))
     if units.task == "classes" and common.sum() > 1:
-        classed = units.truth.any(axis=1)
-        log.warning(f"{message}, with {counted(np.sum(~classed), 'example')}")
+        classed = units.truth.sum(axis=1) > 0
+        log.warning(f"{message}, with {counted(int(np.sum(~classed)), 'example')}")
         return units.only(classed)
     log.warning(message)
     return replace(units, task="concepts") if units.task == "classes" else units
