@@ -8,16 +8,15 @@ gender. docs/audience-files.md shows each.
 from __future__ import annotations
 
 import re
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
 from vidtarget.errors import DataError, some
-from vidtarget.messages import log, progress
 from vidtarget.readers import audience_terms as terms
 from vidtarget.readers.audience_tally import Tally
-from vidtarget.readers.audience_terms import ALL_AGES, EITHER, FEMALE, MALE, OTHER, Ages
+from vidtarget.readers.audience_terms import ALL_AGES, EITHER, FEMALE, MALE
+from vidtarget.readers.audience_viewers import read_viewers
 from vidtarget.readers.sheet import Row, Sheet, column_key
 from vidtarget.readers.text import read_json
 
@@ -37,7 +36,6 @@ _ADULT_BANDS = {(18, 24), (25, 34), (35, 44), (45, 54), (55, 64), (65, terms.OLD
 _PLATFORM_BANDS = {(13, 17), *_ADULT_BANDS}
 _EXPECTED = "ages or genders, such as video,user,age,gender or video,female:18-24,..."
 _EXPORT_AGAIN = "A spreadsheet may have turned an export's numbers into dates: use a fresh export."
-_OUTSIDE = f"an age outside {terms.YOUNGEST}-{terms.OLDEST}"
 
 
 def read_audience(path: Path) -> Tally:
@@ -57,7 +55,7 @@ def read_audience(path: Path) -> Tally:
             raise DataError(f"{path}: two columns give the {key}. Remove or rename one.")
     amount = next((key for key in (*_COUNTS, *_SHARES) if key in keys), None)
     if {"user", "age", "gender"} <= keys or keys - {"video", ""} == {"age", "gender"}:
-        return _read_viewers(sheet)
+        return read_viewers(sheet)
     if amount is None or "user" in keys:
         raise DataError(
             f"{path} has the columns {some(sheet.names, 8)}. A list of viewers needs `user`, `age` "
@@ -91,48 +89,6 @@ def _gender_columns(keys: list[str]) -> dict[int, int]:
 
 def _is_meta(sheet: Sheet) -> bool:
     return not sheet.keys[0] and bool(_gender_columns(sheet.keys)) and "video" not in sheet
-
-
-def _read_viewers(sheet: Sheet) -> Tally:
-    """A row per comment or view. User names are hashed as they pass, and never kept."""
-    tally = Tally(sheet.path, "users")
-    has_ids, has_users = "video" in sheet, "user" in sheet
-    strange: Counter[str] = Counter()
-    cells: dict[tuple[str, str], tuple[int, Ages] | str] = {}
-    with progress(f"reading {sheet.path.name}", iterable=sheet, unit=" rows") as rows:
-        for row in rows:
-            video, typed = row["video"], (row["gender"], row["age"])
-            user = row["user"] if has_users else f"{sheet.path}:{row.line}"
-            if has_ids and not video:
-                tally.dropped["no video"] += 1
-                continue
-            group = tally.group(video)
-            cell = cells.get(typed) or cells.setdefault(typed, _viewer(*typed))
-            if isinstance(cell, str) or not user:
-                tally.dropped[cell if isinstance(cell, str) else "no user"] += 1
-                continue
-            if cell[0] == OTHER and terms.parse_gender(typed[0]) is None:
-                strange[typed[0]] += 1
-            tally.add(group, *cell, hash(user) >> 11)
-    words = some(repr(word) for word, _ in strange.most_common())
-    if strange.total() > len(tally) / 10:
-        raise DataError(f"{sheet.path} gives many genders as {words}. Write female, male or other.")
-    if strange:
-        log.warning(f"{sheet.path}: counted as other genders: {words}")
-    return tally
-
-
-def _viewer(gender: str, age: str) -> tuple[int, Ages] | str:
-    """A viewer's cell, or why there is none."""
-    if terms.is_unknown(age):
-        return "no age"
-    if terms.is_unknown(gender):
-        return "no gender"
-    if (ages := terms.parse_ages(age)) is None:
-        return "an age that is not a number or a range"
-    code = terms.parse_gender(gender)
-    kept = terms.within_limits(ages)
-    return (OTHER if code is None else code, kept) if kept else _OUTSIDE
 
 
 def _read_long(sheet: Sheet, amount: str) -> Tally:
@@ -172,7 +128,7 @@ def _read_wide(sheet: Sheet) -> Tally:
                 if kept := terms.within_limits(ages):
                     tally.add(group, gender, kept, value)
                 elif value:
-                    tally.dropped[_OUTSIDE] += 1
+                    tally.dropped[terms.OUTSIDE] += 1
     return _counts_or_shares(tally)
 
 
@@ -268,7 +224,7 @@ def _add(
     if kept := terms.within_limits(ages):
         tally.add(group, code, kept, amount)
     else:
-        tally.dropped[_OUTSIDE] += 1
+        tally.dropped[terms.OUTSIDE] += 1
 
 
 def _counts_or_shares(tally: Tally) -> Tally:

@@ -13,6 +13,7 @@ FEMALE, MALE, OTHER, EITHER = range(4)
 Ages = tuple[int, int]
 """The first and last age of a range, in years. An exact age has both the same."""
 ALL_AGES: Ages = (YOUNGEST, OLDEST)
+OUTSIDE = f"an age outside {YOUNGEST}-{OLDEST}"
 
 _GENDERS = {
     FEMALE: "f w female females woman women girl gender_female",

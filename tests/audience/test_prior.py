@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from skimage import data
+
+from vidtarget.audience import bands, prior
+from vidtarget.audience.base import default_base
+from vidtarget.concepts import vocabulary
+from vidtarget.encoders import siglip
+from vidtarget.features.embedding import COLUMNS
+from vidtarget.store.keys import Frames, Keys, Shots, Videos
+from vidtarget.store.reading import TableFile
+from vidtarget.store.step import Step
+from vidtarget.store.table import Table
+from vidtarget.store.writing import write_table
+
+STEP = prior.build()
+BLANK = vocabulary.background().arrays["blanks"][0]
+
+
+def pure(name):
+    """The embedding of a frame that is one concept and nothing else."""
+    names = [concept.name for concept in vocabulary.built_in().concepts]
+    return vocabulary.background().arrays["texts"][names.index(name)].astype(np.float32)
+
+
+def video(embeddings, seconds):
+    ends = np.cumsum(seconds)
+    shots = Shots.of(start=ends - seconds, end=ends)
+    keys = Keys("keyframe", Videos.of(id=["clip"]), shots, Frames.of(shot=range(len(ends))))
+    return Table(keys, COLUMNS, np.array(embeddings), STEP.inputs[0])
+
+
+def test_it_is_the_sum_over_concepts_of_lifted_base_audiences():
+    (photo,) = siglip.embed_images([data.astronaut()])
+    texts = vocabulary.background().arrays["texts"].astype(float)
+    likelihood = np.exp(0.8 * siglip.LOGIT_SCALE * texts @ photo)
+    expected = sum(
+        p * default_base() * lifts / (default_base() @ lifts)
+        for p, lifts in zip(likelihood / likelihood.sum(), vocabulary.built_in().lifts, strict=True)
+    )
+    assert prior.estimate(STEP, photo[None])[0][0] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "more_female", "older"),
+    [
+        ("first-person shooter", False, False),
+        ("basketball", False, False),
+        ("make-up tutorial", True, False),
+        ("period drama", True, True),
+        ("western", False, True),
+        ("political speech", False, True),
+    ],
+)
+def test_concepts_move_the_audience_their_way(name, more_female, older):
+    change = prior.estimate(STEP, pure(name)[None])[0][0] - default_base()
+    assert (bands.by_gender(change, prior.COLUMNS)[0] > 0) == more_female
+    assert (bands.mean_age(change, prior.COLUMNS) > 0) == older
+
+
+def test_shots_count_by_their_length_and_blank_ones_not_at_all():
+    rows = video([pure("baking"), BLANK, pure("soccer")], [3, 20, 1])
+    each, _ = prior.estimate(STEP, rows.values)
+    whole = prior.apply(STEP, rows)
+    assert whole.values[0] == pytest.approx(0.75 * each[0] + 0.25 * each[2])
+    assert not prior.matched_nothing(whole).any()
+    assert prior.video_match(STEP, rows) == pytest.approx([4 / 24], abs=1e-3)
+    shots = prior.apply(replace(STEP, settings={"level": "shot"}), rows)
+    assert shots.values == pytest.approx(each)
+    assert list(prior.matched_nothing(shots)) == [False, True, False]
+
+
+def test_blank_screens_and_noise_get_the_base_audience_and_photographs_do_not():
+    random = np.random.default_rng(7)
+    nothing = [
+        np.zeros((180, 320, 3), np.uint8),
+        np.full((300, 200, 3), (40, 90, 170), np.uint8),
+        random.integers(0, 256, (240, 320, 3), np.uint8),
+        random.integers(0, 256, (360, 640, 1), np.uint8).repeat(3, axis=2),
+    ]
+    estimates = prior.apply(STEP, video(siglip.embed_images(nothing), [1, 1, 1, 1]))
+    assert prior.matched_nothing(estimates).all()
+    assert estimates.values[0] == pytest.approx(default_base())
+    photos = [data.coffee(), data.hubble_deep_field(), data.chelsea() // 5]
+    assert (prior.estimate(STEP, siglip.embed_images(photos))[1] > 0).all()
+
+
+def test_a_channel_is_the_base_and_its_unknown_bands_are_not_zero():
+    keys = Keys.of_videos(["a", "b"], viewers=[30, 10])
+    columns = bands.column_names(bands.PLATFORM_BANDS[1:])
+    step = prior.build(Table(keys, columns, np.eye(12)[[0, 7]], Step("profiles")))
+    base = dict(zip(prior.COLUMNS, prior.base_profile(step), strict=True))
+    assert base["female:18-24"] == pytest.approx(3 * base["male:25-34"])
+    assert base["female:13-17"] + base["male:13-17"] == pytest.approx(0.1, abs=0.01)
+    assert prior.estimate(step, pure("sewing")[None])[0].sum() == pytest.approx(1)
+
+
+def test_the_commands_take_an_export_as_the_base(vt, tmp_path):
+    (tmp_path / "tiktok.csv").write_text("Gender,Distribution\nMale,0.9\nFemale,0.1\n")
+    write_table(tmp_path / "f.h5", video([BLANK], [5]))
+    vt("profiles", "tiktok.csv", "-o", "base.h5", cwd=tmp_path)
+    vt("estimate", "f.h5", "--base", "base.h5", "-o", "a.h5", cwd=tmp_path)
+    estimates = TableFile(tmp_path / "a.h5").read()
+    assert bands.by_gender(estimates.values[0], estimates.columns) == pytest.approx([0.1, 0.9])
+    assert prior.matched_nothing(estimates).all()
