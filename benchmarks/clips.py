@@ -37,7 +37,7 @@ class Splice:
 
 def minute(*, fixed_gop: bool = False) -> Path:
     """A minute of 1080p H.264 in about fifteen shots, with x264's key frames or regular ones."""
-    return spliced(seconds=60, size=FULL_HD, fixed_gop=fixed_gop)[0]
+    return spliced(seconds=60, size=FULL_HD, seed=7 * fixed_gop, fixed_gop=fixed_gop)[0]
 
 
 def hour(*, fixed_gop: bool = False) -> Path:
@@ -61,10 +61,14 @@ def spliced(
             rows = ((s.kind, s.first, s.last) for s in splices if s.first < seconds * FPS)
             csv.writer(file).writerows(rows)
 
-    folder = made(f"clips/{name}", make)
-    with (folder / "splices.csv").open(newline="") as file:
-        splices = [Splice(kind, int(first), int(last)) for kind, first, last in csv.reader(file)]
-    return folder / f"{name}.mp4", splices
+    path = made(f"clips/{name}", make) / f"{name}.mp4"
+    return path, splices_in(path)
+
+
+def splices_in(path: Path) -> list[Splice]:
+    """The transitions of a video that `minute` or `spliced` made."""
+    with path.with_name("splices.csv").open(newline="") as file:
+        return [Splice(kind, int(first), int(last)) for kind, first, last in csv.reader(file)]
 
 
 def edit(chance: random.Random, splices: list[Splice]) -> Iterator[np.ndarray]:

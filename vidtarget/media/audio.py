@@ -8,11 +8,10 @@ import numpy as np
 from av.audio.frame import AudioFrame
 from av.audio.stream import AudioStream
 from av.container import InputContainer
-from av.format import Flags
 from av.stream import Disposition
 
 from vidtarget.errors import DataError
-from vidtarget.media.clock import BROADCAST_GAP, RESTART
+from vidtarget.media.clock import BROADCAST_GAP, RESTART, may_jump
 from vidtarget.media.source import FilePath, open_container, open_file, origin, picture_stream
 from vidtarget.media.video import Tick, no_tick
 
@@ -52,12 +51,13 @@ def _aligned(container: InputContainer, rate: int, tick: Tick) -> Iterator[np.nd
     start = None
     with suppress(DataError):  # Sound alone is counted from its own start.
         start = origin(picture_stream(container))
-    longest = BROADCAST_GAP if container.format.flags & Flags.ts_discont.value else LONGEST_GAP
+    longest = BROADCAST_GAP if may_jump(container) else LONGEST_GAP
     stated = (container.duration or 0) / av.time_base
+    unbroken = container.format.name == "ogg"  # It has no gaps, and only guessed timestamps.
     written = 0
     for time, samples in _resampled(_decoded(container, stream), rate):
         tick(min(written / rate / stated, 1.0) if stated > 0 else 0.0)
-        if time is not None:
+        if time is not None and not unbroken:
             start = time if start is None else start
             late = time - start - written / rate
             if late > longest or (written and late < -RESTART):

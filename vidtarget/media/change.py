@@ -17,7 +17,7 @@ REACH = (6, 4)  # How far a block may move, in cells of the grid.
 NOISE = 4.0  # Contrast, in levels, below which a picture has no structure.
 LEAST_PICTURE = 8  # Rows or columns of a thumbnail.
 LUMA_STEP, CHROMA_STEP = 32, 16  # Levels between the centres of histogram bins.
-PIXELS = np.dstack(np.mgrid[: thumbnail.HEIGHT, : thumbnail.WIDTH][::-1]).astype(np.float32)
+PIXELS = np.dstack(np.meshgrid(range(thumbnail.WIDTH), range(thumbnail.HEIGHT))).astype(np.float32)
 
 
 class Changes:
@@ -79,7 +79,7 @@ class Changes:
         """Where each pixel of `b` was in `a`, and how it has changed since."""
         size = (thumbnail.WIDTH, thumbnail.HEIGHT)
         old, new = (cv2.resize(cv2.merge(list(self._thumbnails[i])), size) for i in (a, b))
-        origins = self._flow.calc(new[..., 0].copy(), old[..., 0].copy(), None) + PIXELS
+        origins = self._flow.calc(new[..., 0].copy(), old[..., 0].copy(), None) + PIXELS  # type: ignore[call-overload]
         expected = new.astype(np.float32)
         cv2.remap(
             old.astype(np.float32),

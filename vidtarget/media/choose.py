@@ -62,6 +62,8 @@ class Pool:
         self._clear += not (candidate.black or candidate.in_transition)
         if self._method == "iframes" and candidate.intra and not candidate.black:
             self._intra.append(candidate)
+            if self._count and len(self._intra) >= 2 * self._size:
+                self._intra = _evenly(self._intra, self._size, self._intra[0].time, candidate.time)
         if self.candidates and candidate.flaw > self.candidates[0].flaw:
             return
         if self.candidates and candidate.flaw < self.candidates[0].flaw:

@@ -1,5 +1,6 @@
 """Make times that start at 0 and never run backwards from timestamps that may do anything."""
 
+from av.container import Container
 from av.format import Flags
 from av.video.stream import VideoStream
 
@@ -10,12 +11,17 @@ RESTART = 1.0  # A step back of more seconds than this is a new recording joined
 BROADCAST_GAP = 10.0  # So is a longer step forward, in formats whose clock may jump.
 
 
+def may_jump(container: Container) -> bool:
+    """Whether the format's clock may be reset at any point, as a broadcast's may."""
+    return bool(container.format.flags & Flags.ts_discont.value)  # type: ignore[operator]
+
+
 class Clock:
     """Turns a stream's timestamps, taken in order, into seconds from its start."""
 
     def __init__(self, stream: VideoStream) -> None:
         self._unit = float(stream.time_base or USUAL_STEP)
-        self._may_jump = bool(stream.container.format.flags & Flags.ts_discont.value)
+        self._may_jump = may_jump(stream.container)
         self._step = 0.0
         self._last: float | None = None
         self.origin = origin(stream)

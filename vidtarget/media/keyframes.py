@@ -15,7 +15,7 @@ from vidtarget.media.still import read_still
 from vidtarget.media.thumbnail import Thumbnailer
 from vidtarget.media.video import Keyframe, ReferenceShot, Tick, Video, no_tick
 
-CANDIDATE_INTERVAL = 0.3  # Seconds.
+CANDIDATE_INTERVAL = 0.4  # Seconds.
 
 
 def extract(
@@ -56,7 +56,7 @@ def read_shots(
     interval = 0.0 if method == "uniform" else CANDIDATE_INTERVAL
     thumbnail = Thumbnailer()
     due, seen = 0.0, 0
-    for seen, frame in enumerate(decoder.frames(skim=not references), 1):
+    for seen, frame in enumerate(decoder.frames(skim=not references and method != "uniform"), 1):
         if seen == 1:
             display = Display(decoder.stream, frame.picture)
         small = thumbnail(frame.picture)

@@ -47,7 +47,7 @@ class Display:
     def _shown(self, frame: VideoFrame, size: tuple[int, int], layout: str) -> np.ndarray:
         width, height = size[::-1] if self._transpose else size
         rows = frame.height if frame.interlaced_frame else height
-        pixels = self._scaler.reformat(
+        pixels: np.ndarray = self._scaler.reformat(
             frame, width, rows, layout, interpolation="AREA", dst_color_range="JPEG", threads=1
         ).to_ndarray()
         if frame.interlaced_frame:

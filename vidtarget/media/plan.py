@@ -48,7 +48,8 @@ def _by_seeking(decoder: Decoder) -> Plan | None:
     if not 0 < len(tail) < MOST_READ:
         return None
     duration = max(decoder.clock.peek((p.pts or 0) + (p.duration or 0)) for p in tail)
-    step, seen = SPACING * duration, 0.0
+    step = SPACING * duration
+    seen = -step / 2
     keys: list[Packet] = []
     while not keys or duration - seen > step:
         key = _key_between(decoder, seen, seen + step)
@@ -88,8 +89,8 @@ def _after(decoder: Decoder, time: float) -> Iterator[Packet]:
 
 def _key_between(decoder: Decoder, start: float, end: float) -> Packet | None:
     """A key packet late in a stretch. Formats without an index land after the time asked for."""
-    for aim in (end, (start + end) / 2):
-        key = next((packet for packet in _after(decoder, aim) if packet.is_keyframe), None)
+    for aim in end - (end - start) * np.array([0, 1 / 8, 1 / 2]):
+        key = next((packet for packet in _after(decoder, max(aim, 0)) if packet.is_keyframe), None)
         if key is not None and start < decoder.clock.peek(key.pts) <= end:
             return key
     return None

@@ -92,7 +92,7 @@ def stated_duration(stream: VideoStream) -> float:
     """The length in seconds that the header claims, or 0. It is a hint, and may be wrong."""
     if stream.duration and stream.time_base:
         return max(float(stream.duration * stream.time_base), 0.0)
-    return max((stream.container.duration or 0) / av.time_base, 0.0)  # type: ignore[union-attr]
+    return max((stream.container.duration or 0) / av.time_base, 0.0)  # type: ignore[attr-defined]
 
 
 def check_size(width: int, height: int) -> None:

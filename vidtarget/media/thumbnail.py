@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 from av.video.frame import VideoFrame
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 WIDTH, HEIGHT = 64, 36
 OVERSAMPLING = 4
@@ -25,14 +25,16 @@ class Thumbnailer:
         if name not in PLANAR + PLANAR_10_BIT or frame.planes[0].line_size < 0:
             name = "yuv420p"
             frame = self._scaler.reformat(
-                frame, *grid, name, dst_colorspace="ITU601", dst_color_range="MPEG", threads=1
+                frame, *grid, name, dst_colorspace=Colorspace.ITU601, dst_color_range="MPEG", threads=1
             )
         deep = name in PLANAR_10_BIT
         thumbnail = np.empty((3, HEIGHT, WIDTH), np.uint8)
         for index, plane in enumerate(frame.planes):
             pixels = np.frombuffer(plane, np.uint16 if deep else np.uint8)  # type: ignore[call-overload]
-            pixels = pixels.reshape(plane.height, -1)[:, : plane.width]
-            pixels = cv2.resize(pixels, grid if index == 0 else (2 * WIDTH, 2 * HEIGHT))
+            size = grid if index == 0 else (2 * WIDTH, 2 * HEIGHT)
+            stride = max(plane.height // size[1], 1)
+            pixels = pixels.reshape(plane.height, -1)[stride // 2 :: stride, : plane.width]
+            pixels = cv2.resize(pixels, size)
             pixels = cv2.resize(pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
             thumbnail[index] = pixels >> 2 if deep else pixels
         return thumbnail
@@ -40,7 +42,7 @@ class Thumbnailer:
 
 def is_black(thumbnail: np.ndarray) -> bool:
     """Whether nearly every part of the picture is dark."""
-    return np.count_nonzero(thumbnail[0] > BLACK) < 0.004 * WIDTH * HEIGHT
+    return bool(np.count_nonzero(thumbnail[0] > BLACK) < 0.004 * WIDTH * HEIGHT)
 
 
 def is_flat(thumbnail: np.ndarray) -> bool:
@@ -56,4 +58,4 @@ def appearance(thumbnail: np.ndarray) -> np.ndarray:
     """
     planes = thumbnail.reshape(3 * HEIGHT, WIDTH).astype(np.float32)
     cells = cv2.resize(planes, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).reshape(3, -1)
-    return (cells * np.float32([[1], [2], [2]]) / np.float32(cells.shape[1] ** 0.5)).ravel()
+    return (cells * np.array([[1], [2], [2]], np.float32) / cells.shape[1] ** 0.5).ravel()
