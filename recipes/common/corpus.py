@@ -38,10 +38,11 @@ CONCEPTS = list(scenes.SCENES)
 Record = dict[str, Any]
 
 
-def write_corpus(folder: Path, *, per_concept: int = 10, seed: int = 0) -> None:
+def write_corpus(folder: Path, *, per_concept: int = 10, first: int = 1, seed: int = 0) -> None:
+    """Videos are numbered from `first`, so that two corpora can be used together."""
     (folder / "videos").mkdir(parents=True, exist_ok=True)
     sheets: dict[str, list[Record]] = defaultdict(list)
-    for number in range(1, per_concept * len(CONCEPTS) + 1):
+    for number in range(first, first + per_concept * len(CONCEPTS)):
         for name, record in _video(
             folder / "videos", number, np.random.default_rng([seed, number])
         ):
@@ -129,5 +130,6 @@ if __name__ == "__main__":
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--per-concept", type=int, default=10, metavar="N", help="videos of each")
+    parser.add_argument("--first", type=int, default=1, metavar="N", help="first video's number")
     parser.add_argument("--seed", type=int, default=0)
     write_corpus(**vars(parser.parse_args()))
