@@ -63,7 +63,7 @@ def test_one_vote_a_user_across_files_and_every_loss_is_counted(read, caplog):
     assert list(table.keys.videos.viewers) == [3, 1]
     assert shares(table) == {"female:18-24": 1 / 3, "male:13-17": 1 / 3, "male:65-74": 1 / 3}
     assert shares(table, 1) == {"female:75+": 1}
-    for loss in ("6 rows", "2 with an age outside", "1 with no user", "other genders, 12.5%"):
+    for loss in ("6 entries", "2 with an age outside", "1 with no user", "other genders, 12.5%"):
         assert loss in caplog.text
 
 
@@ -173,6 +173,8 @@ def test_mixed_sources_merge_bands_and_fill_what_one_lacks(read, caplog):
         (["video,age,gender,people_seen\na,20,f,9\n"], "`count` or `share`"),
         (["video,female:18-24,male:18-24\na,1,2\na,2,1\n"], "line 3: a second row"),
         ([";Women;Men\n18-24;3.Apr;1\n"], "into dates"),
+        ([",Women,Men\n18-24,1,2\n,,\n25+,3,4\n"], "line 3: an empty row splits"),
+        (["band,Women,Men\n18-24,1,2\n25+,3,4\n"], "no column `age`"),
         (["date,video_id,views\n20260101,a,3\n"], "no ages or genders"),
         (["title,views\na,3\n"], "no header row"),
         (['{"items": []}'], "not a demographics answer"),

@@ -39,7 +39,8 @@ def gather(tallies: Sequence[Tally], names: Sequence[str]) -> list[Source]:
     for tally in tallies:
         if tally.dropped:
             causes = ", ".join(f"{n:,} with {cause}" for cause, n in tally.dropped.most_common())
-            log.warning(f"{tally.path}: {counted(tally.dropped.total(), 'row')} left out: {causes}")
+            count = counted(tally.dropped.total(), "entry", "entries")
+            log.warning(f"{tally.path}: {count} left out: {causes}")
         if len(tally):
             by_unit[tally.unit].append(tally)
         else:
@@ -57,8 +58,8 @@ def gather(tallies: Sequence[Tally], names: Sequence[str]) -> list[Source]:
         )
     if not found:
         raise DataError(
-            f"there is no audience in {some(tally.path for tally in tallies)}. Platforms report "
-            "none for few views: export a longer period."
+            f"there is no audience in {some(tally.path for tally in tallies)}. Give rows with ages "
+            "or genders. A platform reports none for few views: export a longer period."
         )
     return found
 

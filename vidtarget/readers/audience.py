@@ -8,17 +8,20 @@ gender. docs/audience-files.md shows each.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from vidtarget.errors import DataError, some
+from vidtarget.messages import log
 from vidtarget.readers import audience_terms as terms
 from vidtarget.readers.audience_tally import Tally
 from vidtarget.readers.audience_terms import ALL_AGES, EITHER, FEMALE, MALE
 from vidtarget.readers.audience_viewers import read_viewers
 from vidtarget.readers.sheet import Row, Sheet, column_key
-from vidtarget.readers.text import read_json
+from vidtarget.readers.text import read_json, read_lines
 
 _ALIASES = {
     **dict.fromkeys(("viewer_age", "age_group", "agegroup", "age_range", "age_band"), "age"),
@@ -28,8 +31,7 @@ _ALIASES = {
     "content": "video",
     "day": "date",
 }
-_SHARES = ("views_percentage", "viewerpercentage", "share", "percent", "percentage")
-_SHARES += ("distribution", "fraction", "proportion")
+_SHARES = ("views_percentage", "viewerpercentage", "share", "percent", "percentage", "distribution")
 _COUNTS = ("count", "viewers", "users", "people", "views", "n")
 _YOUTUBE_AGES = {"viewer_age", "age_group", "agegroup"}
 _ADULT_BANDS = {(18, 24), (25, 34), (35, 44), (45, 54), (55, 64), (65, terms.OLDEST)}
@@ -43,11 +45,13 @@ def read_audience(path: Path) -> Tally:
     if path.suffix.lower() == ".json":
         return _read_analytics(path)
     sheet = _open(path, section=True)
-    if not _is_meta(sheet):
-        sheet = _open(path, section=False)
     keys = set(sheet.keys)
-    if "gender" not in keys and _gender_columns(sheet.keys):
-        return _read_by_gender(sheet)
+    by_gender = "gender" not in keys and bool(_gender_columns(sheet.keys))
+    if by_gender and "video" not in keys:
+        return _read_section(sheet)
+    sheet = _open(path, section=False)
+    if by_gender:
+        return _read_by_gender(sheet, sheet)
     if not keys & {"age", "gender"}:
         return _read_wide(sheet) if any(map(terms.parse_cell, sheet.keys)) else _read_views(sheet)
     for key in keys & {"video", "user", "age", "gender"}:
@@ -87,10 +91,6 @@ def _gender_columns(keys: list[str]) -> dict[int, int]:
     return found if {FEMALE, MALE} <= set(found.values()) else {}
 
 
-def _is_meta(sheet: Sheet) -> bool:
-    return not sheet.keys[0] and bool(_gender_columns(sheet.keys)) and "video" not in sheet
-
-
 def _read_long(sheet: Sheet, amount: str) -> Tally:
     is_share = amount in _SHARES or "%" in sheet.names[sheet.positions[amount]]
     daily = is_share and "date" in sheet
@@ -117,6 +117,9 @@ def _read_wide(sheet: Sheet) -> Tally:
         raise DataError(f"{sheet.path}: two columns give the same gender and ages. Remove one.")
     if {FEMALE, MALE} - {gender for gender, _ in cells.values()}:
         raise DataError(f"{sheet.path} needs columns for both genders, such as male:18-24.")
+    ranges = {ages for _, ages in cells.values()}
+    if any((gender, ages) not in cells.values() for gender in (FEMALE, MALE) for ages in ranges):
+        log.warning(f"{sheet.path}: a band with a column for one gender has nobody of the other")
     tally = Tally(sheet.path, "counts")
     for row in sheet:
         if (row["video"], "") in tally.groups:
@@ -124,20 +127,40 @@ def _read_wide(sheet: Sheet) -> Tally:
         if (group := _group(tally, row)) is not None:
             for at, (gender, ages) in cells.items():
                 if (value := _amount(row, at)) is None:
-                    continue
-                if kept := terms.within_limits(ages):
+                    tally.dropped["no amount"] += 1
+                elif kept := terms.within_limits(ages):
                     tally.add(group, gender, kept, value)
                 elif value:
                     tally.dropped[terms.OUTSIDE] += 1
     return _counts_or_shares(tally)
 
 
-def _read_by_gender(sheet: Sheet) -> Tally:
-    """A column per gender, and a row per band or per video."""
+def _read_section(sheet: Sheet) -> Tally:
+    """Meta's table of ages and genders, which ends at an empty row where other sections follow."""
+    rows = list(sheet)
+    end = rows[-1].line if rows else sheet.header_line
+    lines = islice(enumerate(read_lines(sheet.path), 1), end, None)
+    later = [(n, cells) for n, line in lines if any(cells := _loose_cells(line, sheet.delimiter))]
+    if later and any(map(terms.parse_ages, later[0][1])):
+        raise DataError(f"{sheet.path}, line {end + 1}: an empty row splits the table. Remove it.")
+    for number, cells in later:
+        if _gender_columns(cells):
+            log.warning(f"{sheet.path}, line {number}: another table of genders is left out")
+    return _read_by_gender(sheet, rows)
+
+
+def _loose_cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip().strip('"') for cell in line.split(delimiter)]
+
+
+def _read_by_gender(sheet: Sheet, rows: Iterable[Row]) -> Tally:
+    """A column per gender, and a row per band or per video. Meta leaves its ages unheaded."""
     tally = Tally(sheet.path, "counts")
-    age = sheet.positions.get("age", 0 if _is_meta(sheet) else None)
+    age = sheet.positions.get("age", None if "video" in sheet else sheet.positions.get(""))
     genders = _gender_columns(sheet.keys)
-    for row in sheet:
+    for row in rows:
+        if age is None and (row["video"], "") in tally.groups:
+            raise row.error("a second row, but no column `age`. Add that header, or keep one row.")
         if (group := _group(tally, row)) is not None:
             for at in genders:
                 ages, where = None if age is None else row[age], f"line {row.line}"
@@ -193,7 +216,7 @@ def _amount(row: Row, column: str | int, *, whole: bool = False) -> float | None
     try:
         value = row.number(column, whole=whole)
     except DataError as error:
-        looks_like_date = re.fullmatch(r"\d+\W\s*[^\W\d]{3,}\.?|[^\W\d]{3,}\W\d+", row[column])
+        looks_like_date = re.fullmatch(r"\d+\W\s*[^\W\d]{3}\.?|[^\W\d]{3}\W\d+", row[column])
         raise DataError(f"{error}\n{_EXPORT_AGAIN}" if looks_like_date else error) from None
     if value is not None and value < 0:
         raise row.error(f"{row[column]} is negative. A count or share is 0 or more.")

@@ -26,7 +26,7 @@ _UNKNOWN |= {"not_set", "not_specified", "prefer_not_to_say", "undisclosed"}
 
 _DRESSING = re.compile(r"^age[sd]?[\s_]*(range[\s_]*)?|\s*\b(years?|yrs?)( old)?")
 _EXACT = re.compile(r"(-?\d{1,4})([.,]\d{1,2})?")
-_RANGE = re.compile(r"(\d{1,3})\s*(?:[-_\u2010-\u2015]|to)\s*(\d{1,3})")
+_RANGE = re.compile(r"(\d{1,3})\s*(?:[-_ \u2010-\u2015]|to)\s*(\d{1,3})")
 _FROM = re.compile(r"(?:>=|≥)\s*(\d{1,3})|(\d{1,3})[\s_]*(?:[-+_]|plus|up|(?:and|or|&) \w+)")
 _BELOW = re.compile(r"(?:<|under)\s*(\d{1,3})")
 
