@@ -1,4 +1,4 @@
-"""A simulated catalogue: histograms that show each video's concept, and audiences that follow it."""
+"""A simulated catalogue: histograms that show each video's concept, and audiences to match."""
 
 import csv
 from dataclasses import dataclass

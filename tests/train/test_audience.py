@@ -84,7 +84,9 @@ def test_the_oracle_refuses_videos_that_it_has_no_labels_for(catalogue):
 def test_pruning_keeps_the_narrowest_or_the_best_detected_concepts(catalogue, method):
     def kept(features, prune, keep):
         model = trained(catalogue, features, method=method, prune=prune, keep=keep)
-        return [step for step in model.walk() if step.op == "detectors"][0].arrays["names"].tolist()
+        return (
+            next(step for step in model.walk() if step.op == "detectors").arrays["names"].tolist()
+        )
 
     assert kept("F.h5", "entropy", 3) == ["boats", "cakes", "cars"]
     blind = catalogue.features.values * (np.arange(16) > 1)
