@@ -6,8 +6,10 @@ words. A window never reaches into another video.
 
 from __future__ import annotations
 
+import unicodedata
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -19,6 +21,7 @@ from vidtarget.store.keys import Keys, ranges
 
 REACH = 2
 """Shots on each side of the window's middle."""
+_FEW_STEMS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +78,6 @@ def content_words(text: str, *, stem: bool = True) -> list[str]:
 
 def count_words(texts: Iterable[str], *, stem: bool = True) -> tuple[dict[str, int], Any]:
     """A vocabulary, as word to column, and each text's counts: sparse (texts, words)."""
-    from array import array
-
     from scipy.sparse import csr_array
 
     seen: dict[str, int] = defaultdict(count().__next__)
@@ -113,3 +114,24 @@ class WordIndex:
             return np.zeros(0, np.int64)
         start, stop = self._by_word.indptr[column : column + 2]
         return self._by_word.indices[start:stop]
+
+
+def find_stems(texts: Sequence[str], wanted: Collection[str]) -> dict[str, np.ndarray]:
+    """The positions of the texts that hold each stem. For a few stems, few texts are indexed."""
+    likely = np.arange(len(texts))
+    if len(wanted) <= _FEW_STEMS:
+        plain = list(map(_letters, texts))
+        # Stemming cuts off a word's end, and then adds or changes only these letters.
+        starts = {_letters(stem).rstrip("eily") for stem in wanted}
+        found = [at for start in starts for at, text in enumerate(plain) if start in text]
+        likely = np.unique(np.array(found, np.int64))
+    index = WordIndex(texts[at] for at in likely.tolist())
+    return {stem: likely[index.holding(stem)] for stem in wanted}
+
+
+def _letters(text: str) -> str:
+    """A quick form of a text, in which any word that it holds can be found as a substring."""
+    if text.isascii():
+        return text.lower().replace("'", "")
+    apart = unicodedata.normalize("NFKD", text).casefold()
+    return apart.encode("ascii", "ignore").decode().replace("'", "")

@@ -3,7 +3,7 @@
 Rows and columns of a table of counts are clustered in turn, so that the table of clusters keeps
 as much as it can of their mutual information. No step lowers it. The method stops in a local
 optimum, and from a random start that is a poor one on sparse text. So we start from far-apart
-seeds, as greedy k-means++ does, refill clusters that run empty, and keep the best of several starts.
+seeds, as greedy k-means++ does, refill empty clusters, and keep the best of several starts.
 """
 
 from __future__ import annotations

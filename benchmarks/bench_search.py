@@ -1,0 +1,122 @@
+"""Search accuracy on the web clips: one query a clip, and one right video for each.
+
+Settings were chosen on the odd-numbered queries, so the even ones are the unbiased figures. The
+clips are silent. Where a figure needs transcripts, text stands in for them: a clip's captions
+without the one that is its query, another clip's captions, or an unrelated video's description.
+"""
+
+import csv
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import harness
+from benchmarks.harness import Figure
+from vidtarget.encoders import siglip
+from vidtarget.features.pooling import pool
+from vidtarget.features.transcripts import content_words
+from vidtarget.pipeline.search import search
+from vidtarget.readers.queries import read_queries
+from vidtarget.readers.sheet import Sheet
+from vidtarget.readers.transcripts import read_passages
+from vidtarget.store.reading import TableFile
+
+CLIPS = harness.DATA / "webclips"
+QUERIES = CLIPS / "queries.tsv"
+
+
+def run() -> Iterator[Figure]:
+    lines = (CLIPS / "qrels.txt").read_text().splitlines()
+    truth = {topic: video for topic, _, video, _ in map(str.split, lines)}
+    ranks = ranks_of(truth)
+    odd = np.array([int(topic) % 2 == 1 for topic in truth])
+    yield Figure("search R@1, default", np.mean(ranks <= 1), at_least=0.48)
+    yield Figure("search R@10, default", np.mean(ranks <= 10), at_least=0.80)
+    yield recall("default, odd queries (tuned on)", ranks[odd])
+    yield recall("default, even queries (held out)", ranks[~odd])
+    yield recall("plain mean pooling", plain_ranks(truth))
+    yield recall("emd, built-in concepts", ranks_of(truth, method="emd"))
+    with tempfile.TemporaryDirectory() as folder:
+        yield from with_text(truth, Path(folder))
+
+
+def with_text(truth: Mapping[str, str], folder: Path) -> Iterator[Figure]:
+    asked = {truth[query.id]: query.text for query in read_queries(QUERIES)}
+    captions = defaultdict(list)
+    for video, _, text in read_passages(CLIPS / "captions.csv"):
+        if text.split() != asked[video].split():
+            captions[video].append(text)
+    pairs = [(video, text) for video, texts in captions.items() for text in texts]
+    own = table(folder / "own.csv", pairs)
+    for name, options in {
+        "overlap with stemming": {"method": "overlap"},
+        "overlap without stemming": {"method": "overlap", "stem": False},
+        "multimodal emd": {"method": "emd", "multimodal": True},
+        "default": {},
+    }.items():
+        yield recall(
+            f"{name}, captions as transcripts", ranks_of(truth, transcripts=own, **options)
+        )
+    yield recall("emd, PMI-IR in the captions", ranks_of(truth, method="emd", corpus=own))
+
+    random = np.random.default_rng(0)
+    videos = list(captions)
+    other = dict(zip(videos, random.permutation(videos), strict=True))
+    prose = dict(zip(other.values(), descriptions(), strict=False))
+    for name, texts in {
+        "3 captions on half of the clips": [
+            (video, text) for video in list(other.values())[::2] for text in captions[video][:3]
+        ],
+        "another clip's captions": [(other[video], text) for video, text in pairs],
+        "unrelated text": list(prose.items()),
+    }.items():
+        path = table(folder / "text.csv", texts)
+        yield recall(f"default, {name} as transcripts", ranks_of(truth, transcripts=path))
+
+    said = {video: content_words(text, stem=False)[5:8] for video, text in prose.items()}
+    spoken = folder / "spoken.tsv"
+    spoken.write_text("".join(f"{v}\t{' '.join(words)}\n" for v, words in said.items()), "utf-8")
+    found = ranks_of({video: video for video in said}, queries=spoken, transcripts=path)
+    yield recall("default, three words of that text as the query", found)
+
+
+def ranks_of(truth: Mapping[str, str], queries: Path = QUERIES, **options: Any) -> np.ndarray:
+    """The rank of each topic's video, or infinity if it is not in the top 10."""
+    hits = search(harness.features("webclips"), queries=queries, level="video", **options)
+    found = {
+        hit["topic"]: hit["rank"] for hit in hits.rows() if hit["video"] == truth[hit["topic"]]
+    }
+    return np.array([found.get(topic, np.inf) for topic in truth])
+
+
+def plain_ranks(truth: Mapping[str, str]) -> np.ndarray:
+    features = TableFile(harness.features("webclips")).read()
+    means = pool(features.values, features.keys.video_bounds, "mean")
+    texts = dict(read_queries(QUERIES))
+    scores = siglip.embed_texts([texts[topic] for topic in truth], threads=2) @ means.T
+    scores /= np.linalg.norm(means, axis=1)
+    right = features.keys.videos.id == np.array(list(truth.values()), object)[:, None]
+    return (scores >= scores[right][:, None]).sum(axis=1)
+
+
+def descriptions() -> list[str]:
+    """The first 45 words of other videos' descriptions, where they are English prose."""
+    rows = Sheet(harness.DATA / "intent" / "labelled.csv", ["description"])
+    starts = (row["description"].replace("\\n", " ").split()[:45] for row in rows)
+    texts = dict.fromkeys(" ".join(words) for words in starts if len(words) == 45)
+    return [text for text in texts if text.isascii() and "http" not in text]
+
+
+def recall(name: str, ranks: np.ndarray) -> Figure:
+    detail = f"R@10 {np.mean(ranks <= 10):.3f}; {len(ranks)} queries"
+    return Figure(f"search R@1, {name}", np.mean(ranks <= 1), detail=detail)
+
+
+def table(path: Path, rows: Iterable[tuple[str, str]]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("video", "text"), *rows])
+    return path
