@@ -28,7 +28,7 @@ TOPICS = {
     "make-up": r"make ?up",
     "baking": r"bak(e|es|ing)|cakes?|dough",
     "babies": r"baby|babies|toddler",
-    "politics": r"politic\w+|president\w*|election|senator",
+    "politics": r"politic\w+|president\w*|election|senat\w+|government|debate|obama|trump|clinton",
 }
 MENTIONS = 3
 """A clip is about something if this many of its 20 captions say so."""

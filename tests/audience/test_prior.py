@@ -35,7 +35,7 @@ def video(embeddings, seconds):
 def test_it_is_the_sum_over_concepts_of_lifted_base_audiences():
     (photo,) = siglip.embed_images([data.astronaut()])
     texts = vocabulary.background().arrays["texts"].astype(float)
-    likelihood = np.exp(0.8 * siglip.LOGIT_SCALE * texts @ photo)
+    likelihood = np.exp(0.7 * siglip.LOGIT_SCALE * texts @ photo)
     expected = sum(
         p * default_base() * lifts / (default_base() @ lifts)
         for p, lifts in zip(likelihood / likelihood.sum(), vocabulary.built_in().lifts, strict=True)

@@ -40,8 +40,8 @@ def test_the_built_in_list_needs_no_text_encoder_and_does_not_saturate(frames, m
 
 def test_a_row_does_not_depend_on_its_batch(frames):
     step = scoring.build()
-    many = scoring.score(step, np.tile(frames, (50, 1)))
-    assert (many[101] == scoring.score(step, frames[1:2])[0]).all()
+    many = scoring.score(step, np.tile(frames, (150, 1)))
+    assert (many[521] == scoring.score(step, frames[1:2])[0]).all()
 
 
 def test_exclusive_concepts_compete(vt, frames, tmp_path):
@@ -95,7 +95,7 @@ def test_a_taxonomy_keeps_its_ids_and_tells_namesakes_apart(tmp_path):
         ("c.txt", "dog\n???\n", "line 2: a concept needs a name"),
         ("c.csv", "dog,a photo of a dog\n", "line 1: several columns, but no header"),
         ("c.csv", "name,prompts\n,a dog\n", "line 2: a concept needs a name"),
-        ("c.txt", "\n".join(map(str, range(20_001))), "limit of 20,000"),
+        ("c.txt", "\n".join(map(str, range(5_001))), "limit of 5,000"),
     ],
     ids=["empty", "no words", "no header", "no name", "too many"],
 )

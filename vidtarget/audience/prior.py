@@ -24,7 +24,7 @@ COLUMNS = tuple(bands.column_names())
 SOURCE = "built-in prior"
 
 # Below 1, so that an estimate rests on several related concepts and not on the best one alone.
-_SHARPNESS = 0.8
+_SHARPNESS = 0.7
 # A row whose best concept has a lower presence score matches nothing.
 _LEAST_MATCH = 0.15
 # A video matches nothing if the rows that match stand for less of its time.

@@ -20,7 +20,7 @@ _SOFTNESS = 4.0
 _MIDPOINT = 8.6
 _SLOPE = 0.6
 # A frame at least this similar to a generated blank shows nothing.
-_BLANK_COSINE = 0.85
+_BLANK_COSINE = 0.83
 
 
 def logits(embeddings: np.ndarray, step: Step, name: str = "texts") -> np.ndarray:

@@ -15,6 +15,7 @@ from vidtarget.store.table import Table
 
 SEEN = 0.5
 """The presence score from which a concept counts as seen."""
+_BLOCK_ROWS = 512
 
 
 def build(
@@ -61,6 +62,14 @@ def score(step: Step, embeddings: np.ndarray) -> np.ndarray:
 
     In a blank frame nothing is present, and exclusive concepts are all equally likely.
     """
+    scores = np.empty((len(embeddings), len(step.arrays["names"])), np.float32)
+    for start in range(0, len(embeddings), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        scores[rows] = _score_block(step, embeddings[rows])
+    return scores
+
+
+def _score_block(step: Step, embeddings: np.ndarray) -> np.ndarray:
     background = step.parts["background"]
     built_in = step.settings["built_in"]
     own = logits(embeddings, background if built_in else step)

@@ -15,7 +15,7 @@ from vidtarget.messages import log
 from vidtarget.readers.sheet import Row, Sheet, column_key
 from vidtarget.readers.text import read_lines
 
-MOST_CONCEPTS = 20_000
+MOST_CONCEPTS = 5_000
 MOST_PROMPTS = 100
 
 _ALIASES = {"concept": "name", "concepts": "name", "label": "name", "prompt": "prompts"}
