@@ -29,6 +29,7 @@ def decoded(monkeypatch):
         ("one-key.mp4", 25, "keyint=infinite:scenecut=0"),
         ("fixed.mkv", 25, "keyint=100:scenecut=0"),
         ("open.mp4", 25, "keyint=20:scenecut=0:open-gop=1"),
+        ("refresh.mp4", 25, "keyint=40:scenecut=0:intra-refresh=1"),
         ("cuts.ts", 25, "scenecut=40"),
         ("long.mp4", 1, "keyint=8:scenecut=0"),
         ("long.mkv", 1, "keyint=8:scenecut=0:open-gop=1"),

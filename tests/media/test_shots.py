@@ -72,6 +72,20 @@ def test_a_flash_is_neither_a_cut_nor_a_keyframe(read, length, boost):
     assert all(jpeg.decode(k.jpeg).mean() < frames[0].mean() + 30 for k in video.keyframes)
 
 
+def test_a_flash_that_dies_away_slowly_is_no_cut(read):
+    glow = [cv2.convertScaleAbs(scene(1)[0], beta=255 * 0.85**step) for step in range(20)]
+    assert starts(read(scene(1, 30) + glow + scene(1, 30))) == [0]
+
+
+def test_repeated_frames_do_not_make_each_move_a_cut(read):
+    frames = scene(1, 12, speed=30) + scene(2, 12, speed=30)
+    assert starts(read([frame for frame in frames for _ in range(8)])) == [0, 96]
+
+
+def test_each_picture_of_a_slide_show_is_a_shot(read):
+    assert starts(read([scene(seed)[0] for seed in range(6)], fps=1)) == list(range(6))
+
+
 def test_a_light_switched_on_is_no_cut(read):
     assert starts(read([frame // 2 for frame in scene(1, 30)] + scene(1, 30))) == [0]
 

@@ -39,18 +39,13 @@ def extract(
     if count is not None and count < 1:
         raise UsageError("a shot needs at least one keyframe. Give a count of 1 or more.")
     with open_file(path) as file:
-        read = partial(read_shots, method=method, count=count, references=shots)
+        read = partial(_read_shots, method, count, shots)
         return read_still(file) or read_with(read, file, threads=threads, tick=tick)
 
 
-def read_shots(
-    decoder: Decoder,
-    *,
-    method: str = "adaptive",
-    count: int | None = None,
-    references: Sequence[ReferenceShot] | None = None,
+def _read_shots(
+    method: str, count: int | None, references: Sequence[ReferenceShot] | None, decoder: Decoder
 ) -> Video:
-    """`extract` for a video that is already open."""
     new_pool = partial(Pool, method, count)
     shots = GivenShots(references, new_pool) if references else FoundShots(new_pool)
     interval = 0.0 if method == "uniform" else CANDIDATE_INTERVAL

@@ -10,6 +10,7 @@ from vidtarget.media import hdr
 
 SHORT_SIDE = 256
 LONG_SIDE = 640
+BT2020, BT2020_CONSTANT = 9, 10  # Colour matrices, as numbered by ITU-T H.273.
 WIDEST_PIXEL = 8  # A pixel shape beyond this is a broken header.
 
 
@@ -46,6 +47,8 @@ class Display:
 
     def _shown(self, frame: VideoFrame, size: tuple[int, int], layout: str) -> np.ndarray:
         width, height = size[::-1] if self._transpose else size
+        if frame.colorspace == BT2020_CONSTANT:  # FFmpeg cannot convert it; its sibling is close.
+            frame.colorspace = BT2020
         rows = frame.height if frame.interlaced_frame else height
         pixels: np.ndarray = self._scaler.reformat(
             frame, width, rows, layout, interpolation="AREA", dst_color_range="JPEG", threads=1

@@ -10,14 +10,14 @@ from av.video.frame import VideoFrame
 
 from vidtarget.media import plan
 from vidtarget.media.choose import Candidate
-from vidtarget.media.decode import DAMAGED, LOST_LEAD, Decoder, read_with
-from vidtarget.media.keyframes import read_shots
+from vidtarget.media.decode import Decoder, read_with
 from vidtarget.media.picture import Display
 from vidtarget.media.source import FilePath, open_file
 from vidtarget.media.still import read_still
-from vidtarget.media.thumbnail import Thumbnailer
+from vidtarget.media.thumbnail import Thumbnailer, is_black
 from vidtarget.media.video import Keyframe, Shot, Tick, Video, no_tick
 
+PAUSE = 0.04  # Between the frames of a full pass, as a share of the duration.
 # Two frames are alike if their `thumbnail.appearance` is within both limits.
 ALIKE_LEVELS = 14.0
 ALIKE_SHARE = 0.35  # Of the contrast, so that dark scenes and pages of text stay apart.
@@ -35,32 +35,51 @@ def sample(path: FilePath, *, threads: int = 1, tick: Tick = no_tick) -> Video:
             return still
         chosen = read_with(plan.make, file, tick=tick)
         video = read_with(partial(_follow, chosen), file, threads=threads, tick=tick)
-        return video or read_with(partial(read_shots, count=1), file, threads=threads, tick=tick)
+        return video or read_with(partial(_sweep, chosen), file, threads=threads, tick=tick)
 
 
 def _follow(chosen: plan.Plan, decoder: Decoder) -> Video | None:
-    """Decode what a plan asks for. None if that shows nothing, and a full pass might."""
+    """Decode what a plan asks for. None if a pass over every frame would show more."""
     thumbnail, display = Thumbnailer(), None
     seen = []
     for number, time, picture in _wanted_pictures(chosen, decoder):
         display = display or Display(decoder.stream, picture)
         seen.append(Candidate.of(number, time, display.rgb(picture), thumbnail(picture)))
-    seen.sort(key=lambda candidate: candidate.time)
-    lit = [candidate for candidate in seen if not candidate.black]
-    if display is None or (not lit and chosen.duration < plan.SEEK_FROM):
+    damage = chosen.damage or decoder.damage
+    keys_failed = len(seen) < len(chosen.wanted) and not damage
+    all_black = all(candidate.black for candidate in seen) and chosen.duration < plan.SEEK_FROM
+    if display is None or keys_failed or all_black:
         return None
-    groups = _alike_neighbours(lit or seen)
+    return _as_video(seen, display, chosen.duration, damage)
+
+
+def _sweep(chosen: plan.Plan, decoder: Decoder) -> Video:
+    """Decode everything, and after each pause take the first frame that is not black."""
+    thumbnail = Thumbnailer()
+    seen: list[Candidate] = []
+    due = 0.0
+    for number, time, picture in decoder.frames(skim=True):
+        if not seen:
+            display = Display(decoder.stream, picture)
+        if time >= due and not (is_black(small := thumbnail(picture)) and seen):
+            seen.append(Candidate.of(number, time, display.rgb(picture), small))
+            due = time if seen[-1].black else time + PAUSE * max(chosen.duration, time)
+    return _as_video(seen, display, decoder.clock.end, decoder.damage)
+
+
+def _as_video(seen: list[Candidate], display: Display, duration: float, damage: str) -> Video:
+    lit = [candidate for candidate in seen if not candidate.black]
+    groups = _alike_neighbours(sorted(lit or seen, key=lambda candidate: candidate.time))
     middles = [(before[-1].time + after[0].time) / 2 for before, after in pairwise(groups)]
-    stretches = pairwise([0.0, *middles, chosen.duration])
+    stretches = pairwise([0.0, *middles, duration])
     kept = [group[len(group) // 2] for group in groups]
-    unseen = seen[0].time - plan.SPACING * chosen.duration
     return Video(
-        chosen.duration,
+        duration,
         display.width,
         display.height,
         [Shot(str(index), start, end, -1) for index, (start, end) in enumerate(stretches)],
         [Keyframe(index, one.time, one.number, one.jpeg) for index, one in enumerate(kept)],
-        chosen.damage or decoder.damage or (DAMAGED if unseen > LOST_LEAD else ""),
+        damage,
         every_shot=False,
         frames_seen=len(seen),
     )

@@ -18,6 +18,7 @@ from vidtarget.errors import DataError
 FilePath = str | os.PathLike[str]
 
 PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"v=0", b"file '")
+EASILY_IMAGINED = ("h261", "h263")  # Bare streams with no signature, which other files resemble.
 NOT_THE_PICTURE = Disposition.attached_pic | Disposition.timed_thumbnails
 # PyAV 18 raises on tags that are not UTF-8 unless told otherwise; later versions have no option.
 LENIENT_TAGS = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -60,9 +61,15 @@ def open_container(file: BinaryIO) -> InputContainer:
     file.seek(0)
     options = {"protocol_whitelist": "none", "max_pixels": str(limits.FRAME_PIXELS)}
     try:
-        return av.open(_Nameless(file), "r", options=options, buffer_size=1 << 18, **LENIENT_TAGS)  # type: ignore[call-overload]
+        container = av.open(
+            _Nameless(file), "r", options=options, buffer_size=1 << 18, **LENIENT_TAGS
+        )  # type: ignore[call-overload]
     except (av.FFmpegError, OSError) as error:
         raise DataError(_why_unreadable(head)) from error
+    if container.format.name in EASILY_IMAGINED:
+        container.close()
+        raise DataError(_why_unreadable(head))
+    return container
 
 
 def picture_stream(container: InputContainer) -> VideoStream:

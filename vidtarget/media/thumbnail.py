@@ -25,7 +25,12 @@ class Thumbnailer:
         if name not in PLANAR + PLANAR_10_BIT or frame.planes[0].line_size < 0:
             name = "yuv420p"
             frame = self._scaler.reformat(
-                frame, *grid, name, dst_colorspace=Colorspace.ITU601, dst_color_range="MPEG", threads=1
+                frame,
+                *grid,
+                name,
+                dst_colorspace=Colorspace.ITU601,
+                dst_color_range="MPEG",
+                threads=1,
             )
         deep = name in PLANAR_10_BIT
         thumbnail = np.empty((3, HEIGHT, WIDTH), np.uint8)

@@ -9,12 +9,12 @@ picture goes straight from its old value to its new one, and following the motio
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from vidtarget.media import thumbnail
 from vidtarget.media.change import Changes
 
 # What counts as a change, in the units of the measures in `Changes`.
+REPEAT = 0.5  # A frame that differs less is the last one again.
 LEAST_LAYOUT = 8.0
 NEW_COLOUR = 0.22
 NEW_STRUCTURE = 0.2
@@ -26,10 +26,14 @@ STANDS_OUT = 3.0  # A cut's step over the usual one. Half will do if all else is
 SPANS = (2, 4, 8, 12, 16, 24, 32, 48, 64, 96)  # Lengths, in frames, of the windows tried.
 LEGS = 4  # Parts into which a window is divided, to measure the way from its start to its end.
 DIRECT = 0.5  # From 0, for a way through unrelated pictures, to 1, for a straight line.
+PLAINLY_DIRECT = 0.85  # So direct that a smaller change will do.
 IN_PLACE = 0.65  # The share of a window's change that must remain when motion is followed.
 
 # Seconds.
-LONGEST_FLASH = 0.3
+LONGEST_FLASH = 0.35
+LONGEST_AFTERGLOW = 1.0
+LONGEST_HOLD = 0.7  # How long animation, or video raised to a higher rate, repeats a frame.
+SLIDE = 0.3  # Frames this far apart may each be a shot.
 LONGEST_GRADUAL = 3.3
 SHORTEST_SHOT = 0.06
 SHORTEST_REST = 0.3  # How long a picture must stay, beside a gradual transition, to be a shot.
@@ -51,14 +55,14 @@ def find(thumbnails: np.ndarray, times: np.ndarray) -> tuple[list[int], np.ndarr
     changes = Changes(thumbnails)
     spoilt = _flashes(changes, times)
     frames = np.flatnonzero(~spoilt)
-    cuts = _cuts(changes, frames)
+    cuts = _cuts(changes, frames, times)
     found = [Transition(cut, cut, cut) for cut in frames[cuts].tolist()]
     for stretch in np.split(frames, cuts):
         found += _graduals(changes, stretch, times)
     found = _joined(sorted(found), changes, times)
     for _, first, stop in found:
         spoilt[first:stop] = True
-    return [transition.at for transition in found], spoilt
+    return [part.at for part in found if not _is_afterglow(part, changes, times)], spoilt
 
 
 def _differ(changes: Changes, a: int, b: int, structure: float) -> bool:
@@ -76,35 +80,48 @@ def _flashes(changes: Changes, times: np.ndarray) -> np.ndarray:
     for before in np.flatnonzero(np.diff(brightness) > LEAST_LAYOUT).tolist():
         if flash[before]:
             continue
-        stop = np.searchsorted(times, times[before + 1] + LONGEST_FLASH, "right")
-        for after in range(before + 2, min(max(stop, before + 3), len(times))):
+        stop = np.searchsorted(times, times[before + 1] + LONGEST_FLASH) - 1
+        for after in range(before + 2, min(stop + 1, len(times))):
             rise = brightness[before + 1 : after].max() - brightness[before]
             if brightness[after] - brightness[before] < rise / 4:
-                flash[before + 1 : after] = not _differ(changes, before, after, UNRELATED_STRUCTURE)
+                is_back = changes.layout(before, after) < 0.75 * changes.layout(before, before + 1)
+                limit = UNRELATED_STRUCTURE if is_back else NEW_STRUCTURE
+                flash[before + 1 : after] = not _differ(changes, before, after, limit)
                 break
     return flash
 
 
-def _cuts(changes: Changes, frames: np.ndarray) -> np.ndarray:
+def _cuts(changes: Changes, frames: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The positions in `frames` of those that follow a cut."""
     a, b = frames[:-1], frames[1:]
     layout, colour = changes.layout(a, b), changes.colour(a, b)
-    steps = np.sqrt(layout * colour)
-    runs = sliding_window_view(np.pad(steps, NEIGHBOURS), NEIGHBOURS)
-    busy = np.sort(runs)[:, -2]  # The second largest, for the largest may be another cut.
-    usual = (busy[: len(a)] + busy[NEIGHBOURS + 1 :]) / 2
+    steps, when = np.sqrt(layout * colour), times[b]
+    hold = np.searchsorted(when, [when - LONGEST_HOLD, when + LONGEST_HOLD])
 
     def is_cut(i: int) -> bool:
-        if steps[i] > STANDS_OUT * usual[i]:
+        near = _usual(steps, i, i - NEIGHBOURS, i + NEIGHBOURS + 1)
+        held = i > 0 and layout[i - 1] < REPEAT
+        usual = max(near, _usual(steps, i, *hold[:, i])) if held else near
+        slide = (held or when[i] - times[a[i]] > SLIDE) and colour[i] > 2 * NEW_COLOUR
+        if steps[i] < STANDS_OUT / 2 * usual and not slide:
+            return False
+        if steps[i] > STANDS_OUT * usual:
             return _differ(changes, a[i], b[i], NEW_STRUCTURE)
         return (
             colour[i] > NEW_COLOUR
             and _differ(changes, a[i], b[i], UNRELATED_STRUCTURE)
-            and changes.drift(frames[i : i + 2]) > IN_PLACE * layout[i]
+            and changes.drift(frames[i : i + 2]) > layout[i] / 2
         )
 
-    peaks = np.flatnonzero((layout > LEAST_LAYOUT) & (steps > STANDS_OUT / 2 * usual))
-    return np.array([i + 1 for i in peaks.tolist() if is_cut(i)], int)
+    changed = np.flatnonzero(layout > LEAST_LAYOUT).tolist()
+    return np.array([i + 1 for i in changed if is_cut(i)], int)
+
+
+def _usual(steps: np.ndarray, i: int, first: int, stop: int) -> float:
+    """The mean of the second largest steps on each side of one. The largest may be a cut."""
+    sides = steps[max(first, 0) : i], steps[i + 1 : stop]
+    busy = [sorted(side.tolist())[-2] for side in sides if len(side) > 1]
+    return sum(busy) / max(len(busy), 1)
 
 
 def _graduals(changes: Changes, frames: np.ndarray, times: np.ndarray) -> list[Transition]:
@@ -112,11 +129,11 @@ def _graduals(changes: Changes, frames: np.ndarray, times: np.ndarray) -> list[T
     windows = [w for span in SPANS for w in _direct_windows(changes, frames, times, span)]
     taken = np.zeros(len(frames), bool)
     found = []
-    for _, start, end in sorted(windows, reverse=True):
+    for _, start, end, plain in sorted(windows, reverse=True):
         a, b = int(frames[start]), int(frames[end])
         if (
             not taken[start + 1 : end].any()
-            and _differ(changes, a, b, UNRELATED_STRUCTURE)
+            and _differ(changes, a, b, NEW_STRUCTURE if plain else UNRELATED_STRUCTURE)
             and changes.drift(frames[start : end + 1]) > IN_PLACE * changes.layout(a, b)
         ):
             taken[start : end + 1] = True
@@ -134,20 +151,22 @@ def _extent(changes: Changes, window: np.ndarray) -> Transition:
 
 def _direct_windows(
     changes: Changes, frames: np.ndarray, times: np.ndarray, span: int
-) -> list[tuple[float, int, int]]:
-    """Merit, start and end of the windows over which the picture changes much, and directly."""
+) -> list[tuple[float, int, int, bool]]:
+    """Merit, start, end and plainness of the windows over which the picture changes directly."""
     starts = np.arange(0, len(frames) - span, max(span // LEGS, 1))
     a, b = frames[starts], frames[starts + span]
     layout = changes.layout(a, b)
     keep = (layout > 2 * LEAST_LAYOUT) & (times[b] - times[a] <= LONGEST_GRADUAL)
-    keep[keep] = changes.colour(a[keep], b[keep]) > NEW_COLOUR
-    starts, layout = starts[keep], layout[keep]
+    starts, layout, colour = starts[keep], layout[keep], changes.colour(a[keep], b[keep])
     legs = min(span, LEGS)
     stops = frames[starts[:, None] + np.arange(legs + 1) * (span // legs)]
-    way = changes.layout(stops[:, :-1], stops[:, 1:]).sum(axis=1)
-    direct = (legs * layout / way - 1) / (legs - 1)
+    way = changes.layout(stops[:, :-1], stops[:, 1:])
+    moves = (way > layout[:, None] / 8).sum(axis=1)
+    direct = (moves * layout / way.sum(axis=1) - 1) / np.maximum(moves - 1, 1)
     merit = layout * direct / span**0.1  # Of two windows that hold a whole change, the tighter.
-    return [(merit[i], starts[i], starts[i] + span) for i in np.flatnonzero(direct > DIRECT)]
+    plain = direct > PLAINLY_DIRECT
+    chosen = np.flatnonzero((direct > DIRECT) & (colour > np.where(plain, 0.5, 1) * NEW_COLOUR))
+    return [(merit[i], starts[i], starts[i] + span, plain[i]) for i in chosen]
 
 
 def _joined(found: list[Transition], changes: Changes, times: np.ndarray) -> list[Transition]:
@@ -159,7 +178,7 @@ def _joined(found: list[Transition], changes: Changes, times: np.ndarray) -> lis
         apart = times[later.at] - times[earlier.at]
         close = times[later.first] - times[earlier.stop] < SHORTEST_REST
         abrupt = sorted(cuts & {earlier.at, later.at})
-        if apart < SHORTEST_SHOT:
+        if apart < SHORTEST_SHOT or (later.at == earlier.at + 1 and _is_mix(earlier.at, changes)):
             at = later.at
         elif close and (blank := _blank_between(earlier, later, changes.contrast)):
             at = blank
@@ -172,6 +191,23 @@ def _joined(found: list[Transition], changes: Changes, times: np.ndarray) -> lis
             continue
         joined[-1] = Transition(at, earlier.first, later.stop)
     return joined
+
+
+def _is_mix(frame: int, changes: Changes) -> bool:
+    """Whether a frame lies on the straight way between its neighbours."""
+    way = changes.layout(frame - 1, frame) + changes.layout(frame, frame + 1)
+    return bool(2 * changes.layout(frame - 1, frame + 1) / way - 1 > DIRECT)
+
+
+def _is_afterglow(part: Transition, changes: Changes, times: np.ndarray) -> bool:
+    """Whether a seeming transition is a flash that dies away slowly, back to the same picture."""
+    before, after = part.first - 1, part.stop
+    return (
+        part.first < part.stop
+        and times[after] - times[before] < LONGEST_AFTERGLOW
+        and changes.brightness[before : after + 1].argmax() in (1, 2)
+        and not _differ(changes, before, after, UNRELATED_STRUCTURE)
+    )
 
 
 def _blank_between(earlier: Transition, later: Transition, contrast: np.ndarray) -> int | None:
