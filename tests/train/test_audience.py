@@ -142,7 +142,8 @@ def test_few_videos_lean_on_the_prior_and_many_overrule_it(catalogue, listed):
     keys = Keys.of_videos(f"v{n}" for n in range(300))
     features = Table(keys, [str(n) for n in range(768)], pictures, kinds.build("embedding"))
     catalogue.table("G.h5", features)
-    truth = estimator.as_shares(bands.reband(run(step, features).values, prior.COLUMNS, listed))
+    truth = bands.reband(run(step, features).values, prior.COLUMNS, listed)
+    truth /= truth.sum(axis=1, keepdims=True)
 
     def fitted(profiles, count, **options):
         catalogue.table(

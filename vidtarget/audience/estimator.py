@@ -17,6 +17,7 @@ from vidtarget.store.step import Step
 from vidtarget.store.table import Table, dense
 
 _BLOCK = 256
+_LEAST_LIFT = 0.02
 _FAINT = 1e-12  # a row with no concept at all gets the audience of all of them
 
 
@@ -31,7 +32,7 @@ def apply(step: Step, table: Table, prior: Table | None = None) -> Table:
     profiles = pooled(detectors.score(step, table), table.keys, keys.level)
     if prior is not None:
         profiles = profiles + pooled(prior.values, prior.keys, keys.level) @ step.arrays["trust"]
-    estimates = as_shares(profiles)
+    estimates = as_shares(profiles, step.arrays["base"])
     if "clusters" in step.parts:
         centres = step.parts["clusters"].arrays["centres"]
         estimates = np.hstack([estimates, posteriors(estimates, centres, step.arrays["errors"])])
@@ -54,9 +55,9 @@ def mixed(scores: np.ndarray, audiences: np.ndarray) -> np.ndarray:
     return shares @ audiences / shares.sum(axis=1, keepdims=True)
 
 
-def as_shares(profiles: np.ndarray) -> np.ndarray:
+def as_shares(profiles: np.ndarray, average: np.ndarray) -> np.ndarray:
     """Regressed profiles, which may dip below 0, as shares that sum to 1."""
-    profiles = np.maximum(profiles, 1e-6, dtype=np.float64)
+    profiles = np.maximum(profiles, _LEAST_LIFT * average, dtype=np.float64)
     return profiles / profiles.sum(axis=1, keepdims=True)
 
 

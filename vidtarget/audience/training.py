@@ -72,7 +72,7 @@ def fit_direct(known: Audiences, *, with_prior: bool) -> Step:
     fitted = direct.fit(problem, offsets, kernel="chi2" if histograms else "rbf")
 
     arrays = fitted.scorer.arrays() | ({"trust": to_cells @ fitted.trust} if with_prior else {})
-    held_out = estimator.as_shares(fitted.held_out)
+    held_out = estimator.as_shares(fitted.held_out, known.profiles.mean(axis=0))
     if known.clusters:
         arrays["errors"] = direct.draw_errors(known.profiles - held_out, problem.seed)
         chances = estimator.posteriors(held_out, known.clusters.arrays["centres"], arrays["errors"])
