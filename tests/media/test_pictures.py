@@ -1,5 +1,6 @@
 """Keyframes look as a player or an image viewer shows them."""
 
+import struct
 from fractions import Fraction
 
 import av
@@ -141,3 +142,12 @@ def test_frames_past_the_limit_are_refused(tmp_path, monkeypatch, read):
     for path in [tmp_path / "large.png", *videos]:
         with pytest.raises(DataError, match=r"limit of 5,000"):
             read(path)
+
+
+@both_readers
+def test_frames_too_large_for_the_decoder_to_measure(tmp_path, read):
+    (tmp_path / "a.mjpeg").write_bytes(
+        jpeg.encode(PICTURE).replace(struct.pack(">HH", 72, 128), struct.pack(">HH", 16000, 16000))
+    )
+    with pytest.raises(DataError, match="past the limit"):
+        read(tmp_path / "a.mjpeg")

@@ -13,6 +13,7 @@ from av.subtitles.stream import SubtitleStream
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
+from vidtarget import limits
 from vidtarget.errors import DataError
 from vidtarget.media.clock import Clock
 from vidtarget.media.skim import Skimmer
@@ -35,6 +36,10 @@ SKIMMED_PIXELS = 1280 * 700
 SKIMMED_RATE = 20
 PROGRESSIVE = (0, 1)  # FFmpeg's field orders: unknown, and none.
 DAMAGED = "some of its frames are damaged"
+NO_SIZE = (
+    f"has frames that cannot be decoded or are past the limit of {limits.FRAME_PIXELS:,} pixels. "
+    "Check that it plays, and scale it down if they are that large."
+)
 NO_FRAMES = "has no frame that can be decoded. Check that it plays, or copy it again."
 
 
@@ -110,7 +115,7 @@ class Decoder:
             self.reached(time)
             yield Frame(number, time, picture)
         if number < 0:
-            raise DataError(NO_FRAMES)
+            raise DataError(NO_FRAMES if self.codec.width else NO_SIZE)
 
     def skip_unreferenced(self, skip: bool) -> None:
         """Say whether the next packets may be dropped if no other frame is predicted from them."""
