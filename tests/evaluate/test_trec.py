@@ -12,7 +12,7 @@ from tests.tables import make_keys
 from vidtarget.errors import DataError, UsageError
 from vidtarget.learn import retrieval
 from vidtarget.pipeline.evaluate import evaluate
-from vidtarget.readers import trec
+from vidtarget.readers import fields, trec
 from vidtarget.store.files import read_records
 from vidtarget.store.keys import texts
 from vidtarget.store.step import Step
@@ -132,6 +132,16 @@ def test_untidy_files_read_like_clean_ones(judge, change):
 def test_malformed_files(judge, files, message):
     with pytest.raises(DataError, match=message):
         judge(**files)
+
+
+def test_lines_are_counted_across_blocks(judge, monkeypatch):
+    wanted = judge().each
+    monkeypatch.setattr(fields, "_BLOCK_CHARACTERS", 12)
+    assert (
+        judge("#" * 30 + "\n" + RUN.replace("a", "ünï"), QRELS.replace("a", "ünï")).each == wanted
+    )
+    with pytest.raises(DataError, match="line 8: the document is longer than the limit"):
+        judge(qrels=f"{QRELS}\n\n3 0 {'x' * 501} 1")
 
 
 def test_a_run_needs_qrels(judge):

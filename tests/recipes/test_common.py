@@ -25,7 +25,7 @@ def test_the_corpus_is_repeatable_and_its_files_agree(tmp_path):
     )
     for label in shot_labels:
         topic = qrels[str(CONCEPTS.index(label.label) + 1)]
-        assert topic.relevance[topic.positions[label.shot]] == 1
+        assert topic.relevance[topic.documents == label.shot.encode()] == 1
     assert sum(topic.relevance.sum() for topic in qrels.values()) == len(shot_labels)
     detected = extract(first / "videos" / "video001.mp4").shots
     reference = read_shots(first / "shots.csv")["video001"]

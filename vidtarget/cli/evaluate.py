@@ -48,8 +48,14 @@ def command(
         bool, Option("--complete", help="Qrels: count a topic with no results as 0.")
     ] = False,
     bootstrap: Annotated[
-        int, Option(metavar="N", min=0, max=10_000, help="Samples for 95% intervals; 0 for none.")
-    ] = 1000,
+        int | None,
+        Option(
+            metavar="N",
+            min=0,
+            max=10_000,
+            help="Samples for 95% intervals, or 0. Default: 200 to 1,000, by size.",
+        ),
+    ] = None,
     seed: options.Seed = 0,
     json: options.Json = False,
     output: options.MaybeOutput = None,

@@ -14,16 +14,24 @@ import numpy as np
 from vidtarget.learn.metrics import average_precision
 
 DRAWS = 1000
+FEWEST_DRAWS = 200
 CONFIDENCE = 0.95
 _BLOCK = 128
 """Samples computed together. It bounds memory, and keeps their counts in the processor's cache."""
+_BUDGET = 2_000_000_000
+"""Scores times samples: about a second's work."""
+
+
+def draws_for(scores: int) -> int:
+    """The default number of samples. A large test set, whose intervals are narrow, gets few."""
+    return int(np.clip(_BUDGET // max(scores, 1), FEWEST_DRAWS, DRAWS))
 
 
 class Samples:
     """Bootstrap samples of the units, numbered from 0, to which rows belong."""
 
     def __init__(self, unit_of_row: np.ndarray, *, draws: int = DRAWS, seed: int = 0) -> None:
-        self.unit_of_row = unit_of_row
+        self.unit_of_row, self.draws = unit_of_row, draws
         self.units = units = int(unit_of_row.max()) + 1
         random = np.random.default_rng(seed)
         self.blocks = []

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vidtarget.errors import UsageError
 from vidtarget.features.pooling import Rule
-from vidtarget.learn import bootstrap, retrieval
+from vidtarget.learn import retrieval
 from vidtarget.pipeline.evaluation import audiences, labels, runs
 from vidtarget.pipeline.evaluation.result import Evaluation
 from vidtarget.pipeline.evaluation.scores import Scores
@@ -36,7 +36,7 @@ def evaluate(
     depth: int | None = None,
     relevance: int = 1,
     complete: bool = False,
-    draws: int = bootstrap.DRAWS,
+    draws: int | None = None,
     seed: int = 0,
 ) -> Evaluation:
     """Evaluate one system, and test it `against` another. What `truth` holds decides the measures.

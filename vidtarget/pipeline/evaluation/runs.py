@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from vidtarget.errors import DataError, counted, some
-from vidtarget.learn import bootstrap, retrieval
+from vidtarget.learn import retrieval
 from vidtarget.messages import log
 from vidtarget.pipeline.evaluation.result import Evaluation, Pairs
 from vidtarget.pipeline.evaluation.scores import Scores
 from vidtarget.pipeline.evaluation.trial import TOP_VIDEOS, Options, top_rows
 from vidtarget.pipeline.truth import narrow
 from vidtarget.readers import trec
-from vidtarget.store.keys import Keys, Level, texts
+from vidtarget.store.keys import Keys, Level
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,17 @@ class Qrels:
 
     def positions(self, topic: str, documents: np.ndarray) -> np.ndarray:
         """Each document's place in the topic's pool, or -1."""
-        found = map(self.topics[topic].positions.get, documents.tolist(), repeat(-1))
-        return np.fromiter(found, np.int64, len(documents))
+        return _find(self.topics[topic].documents, documents)
 
-    def documents(self) -> list[str]:
-        """A few of the documents, to show how they are named."""
-        return list(next(iter(self.topics.values())).positions)[:2]
+    def knows(self, documents: np.ndarray) -> bool:
+        """Whether any of these sorted documents is in any pool."""
+        pools = (pool.documents for pool in self.topics.values())
+        return any((_find(documents, pool) >= 0).any() for pool in pools)
 
     def level_for(self, keys: Keys) -> Level:
         """Whether the documents are the videos of these keys, or their shots."""
-        videos = set(map(trec.document, keys.videos.id))
-        named = any(not videos.isdisjoint(pool.positions) for pool in self.topics.values())
-        return "video" if named or keys.level == "video" else "shot"
+        videos = np.sort(_documents(keys.at("video"), np.arange(len(keys.videos))))
+        return "video" if keys.level == "video" or self.knows(videos) else "shot"
 
 
 class _List(NamedTuple):
@@ -71,7 +70,7 @@ def evaluate_run(path: Path, qrels: Qrels, options: Options) -> Evaluation:
         count = counted(len(unjudged), "topic")
         log.warning(f"{qrels.path} does not judge {count} of {path}: {some(unjudged)}")
     lists = [
-        _List(topic, qrels.positions(topic, documents)[_order(scores, documents)])
+        _List(topic, qrels.positions(topic, documents)[_order(scores)])
         for topic, (documents, scores) in run.items()
         if topic in qrels.topics
     ]
@@ -86,16 +85,15 @@ def evaluate_scores(scores: Scores, qrels: Qrels, options: Options) -> Evaluatio
     columns = scores.find(list(qrels.topics))
     _check_topics(qrels, list(columns), scores.columns, scores.name)
     rows = keys.rows_of(narrow(keys, options.only, scores.name))
-    shots = keys.shots.name[rows] if keys.level == "shot" else repeat("")
-    documents = texts(map(trec.document, keys.videos.id[keys.video_of_row[rows]], shots))
-    names, alphabetical, uses = np.unique(documents, return_inverse=True, return_counts=True)
+    documents, first, uses = np.unique(
+        _documents(keys, rows), return_index=True, return_counts=True
+    )
     if uses.max() > 1:
         raise DataError(
-            f"two shots of {scores.name} are called {names[uses.argmax()]}, so qrels cannot tell "
-            "them apart. Give each reference shot its own id, or use labels with `video,shot`."
+            f"two shots of {scores.name} are called {documents[uses.argmax()].decode()}, so qrels "
+            "cannot tell them apart. Give each its own id, or use labels with `video,shot`."
         )
-    known = set(names.tolist())
-    if all(known.isdisjoint(qrels.topics[topic].positions) for topic in columns):
+    if not qrels.knows(documents):
         raise DataError(_unrelated(qrels, scores.name, documents))
     scope = {"level": keys.level, "videos": len(set(keys.video_of_row[rows])), "rows": len(rows)}
     result = Evaluation("topic", scope | {"trained_on": scores.vet(rows)})
@@ -103,10 +101,10 @@ def evaluate_scores(scores: Scores, qrels: Qrels, options: Options) -> Evaluatio
     def lists() -> Iterator[_List]:
         values_of = scores.by_column(rows, list(columns.values()))
         for topic, values in zip(columns, values_of, strict=True):
-            order = np.lexsort((alphabetical, values))[::-1][: qrels.rules.depth]
-            ranked = qrels.positions(topic, documents[order])
+            order = _order(values[first])[: qrels.rules.depth]
+            ranked = qrels.positions(topic, documents)[order]
             if options.details:
-                best, ranks = order[:TOP_VIDEOS], np.arange(len(order[:TOP_VIDEOS]))
+                best, ranks = first[order[:TOP_VIDEOS]], np.arange(len(order[:TOP_VIDEOS]))
                 right = qrels.pool(topic).relevant[ranked[ranks]] & (ranked[ranks] >= 0)
                 result.top.append(top_rows(topic, keys, rows[best], ranks, values[best], right))
             yield _List(topic, ranked)
@@ -114,15 +112,23 @@ def evaluate_scores(scores: Scores, qrels: Qrels, options: Options) -> Evaluatio
     return _judge(lists(), qrels, options, result)
 
 
-def _order(scores: np.ndarray, documents: np.ndarray) -> np.ndarray:
-    """By falling score. NIST breaks ties by name, from the end of the alphabet."""
-    order = np.argsort(-scores, kind="stable")
-    equal = scores[order[1:]] == scores[order[:-1]]
-    if equal.any():
-        tied = np.r_[equal, False] | np.r_[False, equal]
-        rows = order[tied]
-        order[tied] = rows[np.lexsort((documents[rows].astype(str), scores[rows]))[::-1]]
-    return order
+def _documents(keys: Keys, rows: np.ndarray) -> np.ndarray:
+    shots = keys.shots.name[rows] if keys.level == "shot" else repeat("")
+    names = map(trec.document, keys.videos.id[keys.video_of_row[rows]], shots)
+    return np.array([name.encode() for name in names], bytes)
+
+
+def _find(among: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    """Each document's position in a sorted array of them, or -1."""
+    if not len(among):
+        return np.full(len(documents), -1)
+    found = np.minimum(np.searchsorted(among, documents), len(among) - 1)
+    return np.where(among[found] == documents, found, -1)
+
+
+def _order(scores: np.ndarray) -> np.ndarray:
+    """Rank documents that are sorted by name. NIST breaks ties from the end of the alphabet."""
+    return np.argsort(scores, kind="stable")[::-1]
 
 
 def _judge(
@@ -141,9 +147,9 @@ def _judge(
     found = {topic: measures(topic, ranked) for topic, ranked in lists}
     topics = [topic for topic in qrels.topics if topic in found or rules.complete]
     result.each = {topic: found.get(topic) or measures(topic, np.arange(0)) for topic in topics}
-    result.scope["topics"] = len(topics)
     values = np.array([list(each.values()) for each in result.each.values()])
-    samples = bootstrap.Samples(np.arange(len(topics)), draws=options.draws, seed=options.seed)
+    samples = options.samples(np.arange(len(topics)), values.shape[1])
+    result.scope |= {"topics": len(topics), "samples": samples.draws}
     for measure, means in zip(result.each[topics[0]], samples.means(values).T, strict=True):
         result.add_overall(measure, means)
     sampled = any(not qrels.pool(topic).judged.all() for topic in topics)
@@ -169,7 +175,8 @@ def _check_topics(qrels: Qrels, answered: list[str], offered: Iterable[str], nam
 
 
 def _unrelated(qrels: Qrels, name: object, documents: np.ndarray) -> str:
+    judged = next(iter(qrels.topics.values())).documents
     return (
-        f"no document of {name} ({some(documents[:2])}...) is in {qrels.path} "
-        f"({some(qrels.documents())}...). Check that both name videos, or the same shots."
+        f"no document of {name} (such as {documents[0].decode()}) is in {qrels.path} (such as "
+        f"{judged[0].decode()}). Check that both name videos, or the same shots."
     )

@@ -23,10 +23,17 @@ _TOP_WITHIN = 1000
 class Options:
     only: Path | None = None
     keyframes: int | None = None
-    draws: int = bootstrap.DRAWS
+    draws: int | None = None
+    """Bootstrap samples; None leaves their number to the size of the test set."""
     seed: int = 0
     details: bool = False
     """Whether to keep curves and top-ranked rows."""
+
+    def samples(self, unit_of_row: np.ndarray, columns: int) -> bootstrap.Samples:
+        draws = (
+            bootstrap.draws_for(len(unit_of_row) * columns) if self.draws is None else self.draws
+        )
+        return bootstrap.Samples(unit_of_row, draws=draws, seed=self.seed)
 
 
 class Trial:
@@ -39,9 +46,11 @@ class Trial:
         videos, video_of_row = np.unique(scores.keys.video_of_row[self.rows], return_inverse=True)
         # Numbering videos by id makes the samples independent of the order of the table.
         self.ids, rank = np.unique(ids[videos], return_inverse=True)
-        self.samples = bootstrap.Samples(rank[video_of_row], draws=options.draws, seed=options.seed)
+        self.samples = options.samples(rank[video_of_row], len(scores.columns))
         scope = {"level": scores.keys.level, "videos": len(videos), "rows": len(self.rows)}
-        self.result = Evaluation(unit, scope | {"trained_on": scores.vet(self.rows)})
+        self.result = Evaluation(
+            unit, scope | {"trained_on": scores.vet(self.rows), "samples": self.samples.draws}
+        )
 
     def rank(self, columns: Mapping[str, int], truth: Mapping[str, np.ndarray]) -> None:
         """Add AP beside chance for each name, from its column and its (rows,) of true or false."""
