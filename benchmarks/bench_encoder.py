@@ -1,10 +1,11 @@
-"""The SigLIP towers and the sentence encoder, against transformers in float32 on the same cores."""
+"""The SigLIP towers and the sentence encoders, against transformers on the same cores."""
 
 import csv
 import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -20,11 +21,11 @@ from vidtarget.store.reading import KeyframesFile
 PEER = "transformers float32"
 FRAMES = 64
 QUERIES = 96
-TITLES = 1200
+TITLES = 800
 START = "import numpy; from vidtarget.encoders import sentence, siglip; "
 IMAGE = "siglip.embed_images([numpy.zeros((224, 398, 3), 'u1')]); "
 TEXT = "siglip.embed_texts(['a man repairing a car']); "
-TITLE = "sentence.embed_sentences(['How to fix a leaking tap']); "
+TITLE = "sentence.embed_sentences(['query: How to fix a tap'], model=sentence.E5); "
 
 
 def run() -> Iterator[Figure]:
@@ -33,7 +34,8 @@ def run() -> Iterator[Figure]:
     torch.set_num_threads(cores.available())
     with torch.inference_mode():
         yield from _towers()
-        yield from _sentences()
+        yield from _sentences("Titles, MiniLM", sentence.MINILM, "")
+        yield from _sentences("Titles, E5", sentence.E5, "query: ")
     for name, code in {"frame": IMAGE, "query": TEXT, "title": TITLE}.items():
         warm = harness.process(sys.executable, "-c", START + code, repeats=5)
         yield Figure(f"A process that embeds one {name}", warm.seconds, "s")
@@ -66,10 +68,10 @@ def _towers() -> Iterator[Figure]:
     yield from _compare("Queries", queries, siglip.embed_texts, texts, 16, speed=2, cosine=0.995)
 
 
-def _sentences() -> Iterator[Figure]:
+def _sentences(label: str, encoder: sentence.Model, prefix: str) -> Iterator[Figure]:
     from transformers import AutoModel, AutoTokenizer
 
-    name, revision = sentence.SOURCE.repository, sentence.SOURCE.revision
+    name, revision = encoder.source.repository, encoder.source.revision
     model = AutoModel.from_pretrained(name, revision=revision)
     tokenizer: Any = AutoTokenizer.from_pretrained(name, revision=revision)
 
@@ -78,9 +80,10 @@ def _sentences() -> Iterator[Figure]:
         return (model(**tokens).last_hidden_state * tokens.attention_mask[..., None]).sum(dim=1)
 
     with (harness.DATA / "intent" / "labelled.csv").open(encoding="utf-8", newline="") as file:
-        distinct = list(dict.fromkeys(row["title"] for row in csv.DictReader(file)))
+        distinct = list(dict.fromkeys(prefix + row["title"] for row in csv.DictReader(file)))
     titles = sorted(distinct[:TITLES], key=len)  # So that the peer pads little.
-    yield from _compare("Titles", titles, sentence.embed_sentences, means, 32, speed=2, cosine=0.99)
+    ours = partial(sentence.embed_sentences, model=encoder)
+    yield from _compare(label, titles, ours, means, 32, speed=2, cosine=0.99)
 
 
 def _compare(

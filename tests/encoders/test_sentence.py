@@ -14,17 +14,18 @@ TEXTS = [
 ]
 
 
-def test_matches_transformers():
+@pytest.mark.parametrize("encoder", [sentence.MINILM, sentence.E5], ids=["MiniLM", "E5"])
+def test_matches_transformers(encoder):
     reason = "the reference needs torch and transformers, from the speech extra"
     pytest.importorskip("torch", reason=reason).set_num_threads(1)
     transformers = pytest.importorskip("transformers", reason=reason)
-    name, pinned = sentence.SOURCE.repository, {"revision": sentence.SOURCE.revision}
+    name, pinned = encoder.source.repository, {"revision": encoder.source.revision}
     model = transformers.BertModel.from_pretrained(name, **pinned).requires_grad_(False)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, **pinned)
     cosines = []
-    for text, ours in zip(TEXTS, sentence.embed_sentences(TEXTS), strict=True):
+    for text, ours in zip(TEXTS, sentence.embed_sentences(TEXTS, model=encoder), strict=True):
         tokens = tokenizer(text, truncation=True, max_length=256, return_tensors="pt").input_ids
-        assert sentence.tokenise(text).tolist() == tokens[0].tolist()
+        assert encoder.tokenise(text).tolist() == tokens[0].tolist()
         theirs = model(tokens).last_hidden_state[0].mean(dim=0).numpy()
         cosines.append(ours @ theirs / np.linalg.norm(theirs))
     assert np.mean(cosines) > 0.99

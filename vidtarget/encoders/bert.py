@@ -1,4 +1,4 @@
-"""all-MiniLM-L6-v2 as a graph: a BERT of six layers (Wang et al., NeurIPS 2020)."""
+"""A BERT of MiniLM's width as a graph (Wang et al., NeurIPS 2020)."""
 
 from functools import partial
 
@@ -11,10 +11,9 @@ from vidtarget.encoders.weights import Weights
 
 WIDTH = 384
 HEADS = 12
-DEPTH = 6
 
 
-def write_minilm(graph: Graph, model: Weights, *, signed: bool) -> None:
+def write_bert(graph: Graph, model: Weights, *, depth: int, signed: bool) -> None:
     """`tokens`, int32 (texts, length) with no padding, to last states (texts x length, 384).
 
     Every token is rounded with a step of its own, so the texts of a batch do not affect each other.
@@ -29,7 +28,7 @@ def write_minilm(graph: Graph, model: Weights, *, signed: bool) -> None:
     x = layers.look_up(graph, model.tensor("embeddings.word_embeddings.weight"), tokens)
     x = graph.reshape(graph.op("Add", x, positions), -1, WIDTH)
     x = norm(x, model.affine("embeddings.LayerNorm"))
-    for index in range(DEPTH):
+    for index in range(depth):
         block = model.under(f"encoder.layer.{index}")
         y = linear(x, block.affine(*(f"attention.self.{p}" for p in ("query", "key", "value"))))
         y = layers.attention(graph, y, tokens, width=WIDTH, heads=HEADS)
