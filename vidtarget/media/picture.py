@@ -27,7 +27,7 @@ class Display:
         shape = float(stream.sample_aspect_ratio or 1)
         self._pixel_shape = shape if 1 / WIDEST_PIXEL <= shape <= WIDEST_PIXEL else 1.0
         self._transpose, self._across, self._down = _orientation(first)
-        self._scaler = VideoReformatter()
+        self._scaler, self._shrinker = VideoReformatter(), VideoReformatter()
         self.width, self.height = self._size(first)
 
     def rgb(self, frame: VideoFrame) -> np.ndarray:
@@ -50,6 +50,9 @@ class Display:
         if frame.colorspace == BT2020_CONSTANT:  # FFmpeg cannot convert it; its sibling is close.
             frame.colorspace = BT2020
         rows = frame.height if frame.interlaced_frame else height
+        if layout == "rgb24" and frame.format.name == "yuv420p" and frame.height > 2 * rows:
+            # Quicker than one step, and JPEG would halve the chroma in any case.
+            frame = self._shrinker.reformat(frame, width, rows, interpolation="AREA", threads=1)
         pixels: np.ndarray = self._scaler.reformat(
             frame, width, rows, layout, interpolation="AREA", dst_color_range="JPEG", threads=1
         ).to_ndarray()
