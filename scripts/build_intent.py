@@ -1,0 +1,113 @@
+"""Rebuild the weights of the built-in intent and reach model.
+
+    python scripts/build_intent.py FOLDER EMBEDDINGS.h5
+
+FOLDER holds two tables of YouTube metadata: `labelled.csv`, with `intent` and `reach` columns, and
+`popularity.csv`. EMBEDDINGS.h5 is `vt features` of the MSR-VTT clips. docs/intent.md credits them.
+
+All that is in scripts/intent/ was labelled or written by a language model:
+
+trending_labels.csv   labels for some videos of popularity.csv, judged from title and channel
+webclips_labels.csv   labels for the MSR-VTT clips, judged from their category and captions
+written.csv           invented titles and tags, personal videos among them
+scenes.csv            descriptions of typical frames, whose embeddings serve as further clips
+cues.txt              groups of phrases that suggest one kind of video, and share their weights
+"""
+
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vidtarget.concepts import vocabulary
+from vidtarget.encoders import siglip
+from vidtarget.intent import fitting, model, terms, text
+from vidtarget.intent.fitting import Example
+from vidtarget.readers.metadata import described, read_entries
+from vidtarget.readers.sheet import Sheet
+from vidtarget.store.reading import TableFile
+from vidtarget.store.step import Step
+
+ADDED = Path(__file__).with_name("intent")
+TRENDING_WEIGHT = 0.2
+"""Those videos are nearly all trailers, songs and games."""
+SCENE_WEIGHT = 3.0
+SCENES = 1
+"""The source number of described scenes."""
+
+
+def labels_in(path: Path) -> dict[str, tuple[str, str]]:
+    rows = Sheet(path, ("video", "intent", "reach"))
+    return {row["video"]: (row["intent"], row["reach"]) for row in rows}
+
+
+def examples_in(
+    metadata: Path, labels: Path, *, weight: float = 1, source: int = 0
+) -> list[Example]:
+    given = labels_in(labels)
+    entries = (entry for entry in read_entries(metadata) if entry.video in given)
+    return [Example(described(entry), *given[entry.video], weight, source) for entry in entries]
+
+
+def text_examples(folder: Path) -> list[Example]:
+    """Those of labelled.csv (source 0), then the added ones."""
+    trending = folder / "popularity.csv", ADDED / "trending_labels.csv"
+    return [
+        *examples_in(folder / "labelled.csv", folder / "labelled.csv"),
+        *examples_in(*trending, weight=TRENDING_WEIGHT, source=1),
+        *examples_in(ADDED / "written.csv", ADDED / "written.csv", source=2),
+    ]
+
+
+def embed_headlines(examples: list[Example]) -> np.ndarray:
+    return text.embed([text.headline(terms.read_fields(one.metadata)) for one in examples])
+
+
+def fit_text(examples: list[Example], embeddings: np.ndarray, **options: float) -> Step:
+    """A channel's videos are much alike, so each counts for less the more there are."""
+    sizes = Counter(example.metadata.get("channel") for example in examples)
+    sizes[None] = 1
+    examples = [
+        replace(one, weight=one.weight * sizes[one.metadata.get("channel")] ** -0.25)
+        for one in examples
+    ]
+    lines = (ADDED / "cues.txt").read_text("utf-8").splitlines()
+    cues = [line.partition(":")[2].split(",") for line in lines]
+    return fitting.fit_text(examples, embeddings, cues, **options)
+
+
+def frame_examples(embeddings: Path) -> tuple[list[Example], np.ndarray]:
+    """The labelled clips and then the described scenes, with an embedding for each."""
+    table, given = TableFile(embeddings).read(), labels_in(ADDED / "webclips_labels.csv")
+    ids = table.keys.videos.id
+    clips = model.mean_frames(table, vocabulary.background())[[video in given for video in ids]]
+    examples = [Example({"id": video}, *given[video]) for video in ids if video in given]
+    scenes = list(Sheet(ADDED / "scenes.csv", ("title", "intent", "reach")))
+    examples += [Example({}, row["intent"], row["reach"], SCENE_WEIGHT, SCENES) for row in scenes]
+    texts = siglip.embed_texts([row["title"] for row in scenes])
+    # Texts and images lie in different regions of the space: move the texts onto the images.
+    return examples, np.vstack([clips, texts - texts.mean(axis=0) + clips.mean(axis=0)])
+
+
+def fit_frames(examples: list[Example], means: np.ndarray, **options: float) -> Step:
+    return fitting.fit_frames(examples, means, vocabulary.background().arrays["blanks"], **options)
+
+
+def main(folder: Path, embeddings: Path) -> None:
+    examples = text_examples(folder)
+    parts = {
+        "text": fit_text(examples, embed_headlines(examples)),
+        "frames": fit_frames(*frame_examples(embeddings)),
+    }
+    arrays = {
+        f"{name}.{key}": array for name, part in parts.items() for key, array in part.arrays.items()
+    }
+    np.savez(model.WEIGHTS, allow_pickle=False, **arrays)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,97 @@
+"""The built-in model of intent and reach, which uses whatever a video has.
+
+Text (see `text`) and the mean embedding of the frames each have a logistic regression. Where a
+video has both, their answers are multiplied, as in Kofler et al. (2015, section V-A), but the
+frames' is first divided by its base rates and softened, since frames say much less than text.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from vidtarget.encoders import sentence
+from vidtarget.errors import DataError
+from vidtarget.features import kinds
+from vidtarget.intent import terms, text
+from vidtarget.intent.typology import COLUMNS
+from vidtarget.store.keys import Keys
+from vidtarget.store.step import Step
+from vidtarget.store.table import Table
+
+WEIGHTS = Path(__file__).parents[1] / "data" / "intent.npz"
+FRAMES_BESIDE_TEXT = 0.3
+"""The power to which the frames' answer is raised where there is text too."""
+
+
+@cache
+def build(*, frames: bool = True, quick: bool = False) -> Step:
+    """The built-in model, for a table of embeddings; without `frames`, for metadata alone.
+
+    With `quick`, it never runs the sentence encoder.
+    """
+    with np.load(WEIGHTS) as shipped:
+        arrays = dict(shipped)
+
+    def part(name: str) -> Step:
+        own = (key for key in arrays if key.startswith(f"{name}."))
+        return Step(f"intent-{name}", arrays={key.partition(".")[2]: arrays[key] for key in own})
+
+    return assemble(part("text"), part("frames") if frames else None, quick=quick)
+
+
+def assemble(text_part: Step, frames_part: Step | None = None, *, quick: bool = False) -> Step:
+    """A model from the parts that `fitting` makes."""
+    settings = {"encoder": sentence.E5.identity, "sure": 0.0 if quick else text.SURE}
+    notes = {"labels": "model-labelled; see docs/intent.md"}
+    if frames_part is None:
+        return Step("intent", settings, parts={"text": text_part}, notes=notes)
+    parts = {"text": text_part, "frames": frames_part}
+    return Step("intent", settings, inputs=(kinds.build("embedding"),), parts=parts, notes=notes)
+
+
+def apply(step: Step, table: Table) -> Table:
+    """A row per video, in which the intents sum to 1 and so do the reaches."""
+    if step.settings["encoder"] != sentence.E5.identity:
+        raise DataError(
+            "the model holds the built-in intent model of another release of vidtarget. "
+            "Use the release that made it, or make it again."
+        )
+    videos = table.keys.videos.described()
+    logits = text.logits(step.parts["text"], videos, sure=step.settings["sure"])
+    described = np.array([bool(_text_evidence(step, video)) for video in videos], bool)
+    logits[~described] = step.parts["text"].arrays["base"]
+    if frames := step.parts.get("frames"):
+        means = mean_frames(table, frames)
+        seen = np.einsum("vd,cd->vc", means, frames.arrays["weights"]) + frames.arrays["bias"]
+        both = logits + FRAMES_BESIDE_TEXT * (seen - frames.arrays["base"])
+        shown = means.any(axis=1)
+        logits[shown] = np.where(described[:, None], both, seen)[shown]
+    return Table(table.keys.at("video"), COLUMNS, text.probabilities(logits), step)
+
+
+def evidence(step: Step, keys: Keys) -> list[list[str]]:
+    """What each video's row rests on, out of title, tags, description, category and frames."""
+    frames = ["frames"] if "frames" in step.parts else []
+    return [_text_evidence(step, video) + frames for video in keys.videos.described()]
+
+
+def prepare(step: Step, metadata: terms.Metadata) -> None:
+    """Load what a video with this metadata will need, so that this can overlap other work."""
+    text.logits(step.parts["text"], [metadata], sure=step.settings["sure"])
+
+
+def mean_frames(embeddings: Table, frames: Step) -> np.ndarray:
+    """Each video's mean embedding over time, as a unit row; zeros if all its frames are blank."""
+    from vidtarget.concepts.presence import is_blank
+
+    weights = embeddings.keys.weights() * ~is_blank(embeddings.values, frames)
+    sums = np.add.reduceat(embeddings.values * weights[:, None], embeddings.keys.video_bounds[:-1])
+    return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
+
+
+def _text_evidence(step: Step, video: terms.Metadata) -> list[str]:
+    fields = [field for field in terms.CHARACTERS if video.get(field)]
+    return [*fields, "category"] if text.knows_category(step.parts["text"], video) else fields

@@ -1,0 +1,138 @@
+"""`vt intent`: why each video was uploaded, and for whom."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vidtarget.errors import DataError, UsageError, counted, some
+from vidtarget.features import pooling
+from vidtarget.intent import model as built_in
+from vidtarget.messages import log
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.sources import EXTENSIONS
+from vidtarget.pipeline.steps import check_fit
+from vidtarget.pipeline.tables import apply_to_file, compute, open_source
+from vidtarget.readers.metadata import typed
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import read_model
+from vidtarget.store.keys import Keys
+from vidtarget.store.reading import HeldKeys, KeyframesFile, Rows
+from vidtarget.store.step import Step
+from vidtarget.store.table import dense
+
+_BUILT_IN = "the built-in intent model"
+
+
+def intent(
+    source: Path,
+    output: Path,
+    *,
+    model: Path | None = None,
+    frames: bool = True,
+    quick: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Write a row per video of a metadata file, keyframes or embeddings.
+
+    The built-in model leaves out the pictures without `frames`, and the sentence encoder with
+    `quick`.
+    """
+    with replacing(output, [source, model]) as scratch:
+        step, rows = _plan(_open(source), model, frames=frames, quick=quick)
+        apply_to_file(step, model or _BUILT_IN, rows, output, scratch, workers=Workers(jobs))
+
+
+def intents(
+    source: Path | Keys,
+    *,
+    model: Path | None = None,
+    frames: bool = True,
+    quick: bool = False,
+    jobs: int | None = None,
+) -> Iterator[dict[str, Any]]:
+    """Like `intent`, but yield each `video` with its `scores`, and the `evidence` behind them."""
+    given = HeldKeys(Path("the text"), source) if isinstance(source, Keys) else _open(source)
+    step, rows = _plan(given, model, frames=frames, quick=quick)
+    check_fit(step, model or _BUILT_IN, rows)
+    with Workers(jobs) as workers:
+        for table in compute(step, rows, np.arange(len(rows.keys.videos)), workers):
+            used = [None] * len(table) if model else built_in.evidence(step, table.keys)
+            values = dense(table.values).astype(float).round(6).tolist()
+            for video, row, evidence in zip(table.keys.videos.id, values, used, strict=True):
+                scores = dict(zip(table.columns, row, strict=True))
+                yield {"video": video, "scores": scores, "evidence": evidence}
+
+
+def typed_keys(title: str | None, tags: str | None, description: str | None) -> Keys:
+    """One video that is known by its text alone."""
+    metadata = typed(title, tags, description)
+    if not metadata:
+        raise UsageError("name a metadata or keyframes file, or give a --title.")
+    return Keys.of_videos([metadata.get("title", "video")], metadata=[json.dumps(metadata)])
+
+
+def _open(source: Path) -> Rows[Any]:
+    if source.suffix.lower() in EXTENSIONS and not source.is_dir():
+        raise DataError(
+            f"{source} is a video or an image, not metadata or keyframes. "
+            "Run `vt score` on it, or `vt keyframes` first."
+        )
+    return open_source(source)
+
+
+def _plan(
+    rows: Rows[Any], model: Path | None, *, frames: bool, quick: bool
+) -> tuple[Step, Rows[Any]]:
+    """The step to run, and what to run it on."""
+    if model:
+        if quick or not frames:
+            raise UsageError("--quick and --no-frames are for the built-in model. Drop --model.")
+        return _own_model(model), rows
+    embeddings = pooling.unpooled(rows.step).settings.get("kind") == "embedding"
+    frames = frames and (embeddings or isinstance(rows, KeyframesFile))
+    if not frames:
+        rows = HeldKeys(rows.path, rows.keys.at("video"))
+    step = built_in.build(frames=frames, quick=quick)
+    _say_evidence(step, rows)
+    return step, rows
+
+
+def _own_model(path: Path) -> Step:
+    step = read_model(path)
+    if step.op in ("prior", "audience"):
+        raise DataError(f"{path} estimates audiences, not intent. Apply it with `vt estimate`.")
+    return step if step.op == "intent" else pooling.build(step, "video")
+
+
+def _say_evidence(step: Step, rows: Rows[Any]) -> None:
+    keys = rows.keys.at("video")
+    kinds: Counter[str] = Counter()
+    bare = []
+    for start in range(0, len(keys), 1024):
+        some_keys = keys.take(np.arange(start, min(start + 1024, len(keys))))
+        for video, used in zip(
+            some_keys.videos.id, built_in.evidence(step, some_keys), strict=True
+        ):
+            if used:
+                kinds[", ".join(used)] += 1
+            else:
+                bare.append(video)
+    if bare and not kinds:
+        raise DataError(
+            f"no video in {rows.path} has a title, tags or a description, and no frames are in "
+            "use. Give a file with that text, or keyframes or embeddings without --no-frames."
+        )
+    if len(keys) > 1:
+        for used, count in kinds.most_common():
+            log.info(f"{counted(count, 'video')} judged from {used}")
+    if bare:
+        log.warning(
+            f"{rows.path} has no text for {counted(len(bare), 'video')}, whose scores are just "
+            f"the base rates: {some(bare)}"
+        )
