@@ -42,6 +42,7 @@ def test_a_quotation_mark_in_a_query_is_text(tmp_path):
     ("text", "message"),
     [
         ("\n", "holds no query"),
+        ("<topics>\n<topic num=1>cat</topic>", "looks like XML"),
         ("1\tcat\n1\tdog\n", "line 2: the id 1 is used twice"),
         ("1\tcat\n2\t\n", "line 2: this is not an id"),
         ("1\tcat\ndog\n", "line 2: no id"),

@@ -35,6 +35,10 @@ def read_queries(path: Path) -> list[Query]:
         for number, line in enumerate(read_lines(path), 1)
         if line.strip('\n\t ,;"') and not line.lstrip().startswith("#")
     ]
+    if lines and lines[0][1].lstrip().startswith(("<", "{", "[{")):
+        raise DataError(
+            f"{path} looks like XML or JSON. Write a query a line, as an id, a tab and the text."
+        )
     if any(_is_header(line) for _, line in lines[:_HEADER_WITHIN]):
         sheet = Sheet(path, ["query"], aliases=_ALIASES)
         rows = [

@@ -6,7 +6,6 @@ as the same moment uploaded alone, and the work for one hit has a bound.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +14,8 @@ from vidtarget.store.keys import Keys, Level, ranges
 
 SECONDS = 30.0
 KEYFRAMES = 32
-SHARPNESS = 0.008
-"""The temperature of the soft maximum over a clip's keyframes, in whitened cosine."""
+TEMPERATURE = 0.02
+"""Of the soft maximum over a clip's keyframes, in whitened cosine."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,34 +59,18 @@ class Clips:
         at_top = np.flatnonzero(values == np.repeat(self.highest(values), np.diff(self.bounds)))
         return at_top[np.searchsorted(at_top, self.bounds[:-1])]
 
-    def mean_lengths(self, embeddings: np.ndarray) -> np.ndarray:
-        """The length of each clip's mean embedding, which is less the more its keyframes differ."""
-        lengths = np.empty(len(self), np.float32)
-        for clips, rows in self._by_size():
-            means = self.weights[rows][:, None] @ embeddings[rows]
-            lengths[clips] = np.linalg.norm(means[:, 0], axis=1)
-        return np.maximum(lengths, 1e-6)
-
-    def pool(self, cosines: np.ndarray, mean_lengths: np.ndarray) -> np.ndarray:
+    def pool(self, cosines: np.ndarray) -> np.ndarray:
         """From keyframes' `cosines` (rows, queries) to clips' (clips, queries).
 
-        Half is the cosine with the clip's mean embedding, which sees a query that is spread over
-        several keyframes, and half a soft maximum, which sees one that a single keyframe shows.
+        It is a weighted log-mean-exp: a softmax over the keyframes, conditioned on the query. That
+        lies between the mean, for what fills a clip, and the maximum, for what one keyframe shows.
         """
-        pooled = np.empty((len(self), cosines.shape[1]), np.float32)
-        for clips, rows in self._by_size():
-            weights, cube = self.weights[rows][:, None], cosines[rows]
-            mean = (weights @ cube)[:, 0] / mean_lengths[clips, None]
-            peak = cube.max(axis=1)
-            if rows.shape[1] > 1:
-                near = np.exp((cube - peak[:, None]) / SHARPNESS)
-                peak += SHARPNESS * np.log(weights @ near)[:, 0]
-            pooled[clips] = (mean + peak) / 2
-        return pooled
-
-    def _by_size(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The clips of each size with their rows (clips, size), to be reduced as one array."""
         sizes = np.diff(self.bounds)
+        pooled = np.empty((len(self), cosines.shape[1]), np.float32)
+        # Clips of one size form a cube, which numpy reduces far faster than `reduceat` does rows.
         for size in np.unique(sizes):
             clips = np.flatnonzero(sizes == size)
-            yield clips, self.bounds[clips, None] + np.arange(size)
+            rows = self.bounds[clips, None] + np.arange(size)
+            odds = self.weights[rows][:, None] @ np.exp(cosines[rows] / TEMPERATURE)
+            pooled[clips] = TEMPERATURE * np.log(odds[:, 0])
+        return pooled

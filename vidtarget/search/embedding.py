@@ -3,7 +3,8 @@
 Some clips are hubs, near to almost any text. So a clip's score is how far it answers the query
 better than it answers the query bank, by the log of the mean of the exponentials: the inverted
 softmax of query bank normalisation (Bogolin et al., CVPR 2022). That is about the log of how much
-likelier the query is for this clip than a description of any video.
+likelier the query is for this clip than a description of any video. Clips also differ in how
+widely their responses spread, and a gain first takes each half way to the usual spread.
 
 The bank costs a thousand times as much as the query. So one pass over the file scores all
 keyframes by the whitened query, whose centring already removes the linear part of hubness, and
@@ -26,9 +27,11 @@ from vidtarget.store.reading import TableFile, batches
 SHORTLIST_ROWS = 4096
 SHORTLIST_HITS = 2
 """The shortlist has at least so many keyframes, and so many times the hits that are wanted."""
-NATS = 84.0
+NATS = 92.0
 """From a difference of whitened cosines to a log of odds."""
-HUB_TEMPERATURE = 0.019
+HUB_TEMPERATURE = 0.021
+USUAL_SPREAD = 0.025
+"""The standard deviation of an ordinary clip's responses to the bank."""
 _ROWS_AT_ONCE = 2048
 _COSINES_AT_ONCE = 1 << 26
 
@@ -70,7 +73,7 @@ class Catalogue:
         self._clips = Clips.of(file.keys, level)
         self._units = unit_of_row(file.keys, level)[self._clips.bounds[:-1]]
         self._hubness = np.full(len(self._clips), np.nan, np.float32)
-        self._mean_lengths = np.empty(len(self._clips), np.float32)
+        self._gains = np.empty(len(self._clips), np.float32)
         self._speech: speech.Speech | None = None
 
     def listen(self, said: speech.Speech) -> None:
@@ -128,16 +131,15 @@ class Catalogue:
         new = chosen[np.isnan(self._hubness[chosen])]
         for part in batches(self._clips.bounds[new + 1] - self._clips.bounds[new], _ROWS_AT_ONCE):
             self._measure(new[part])
-        pooled = clips.pool(cosines[:, None], self._mean_lengths[chosen])[:, 0]
-        return NATS * (pooled - self._hubness[chosen])
+        pooled = clips.pool(cosines[:, None])[:, 0]
+        return NATS * (self._gains[chosen] * pooled - self._hubness[chosen])
 
     def _measure(self, chosen: np.ndarray) -> np.ndarray:
-        """Note these clips' hubness, and return their responses to the bank: (clips, queries)."""
+        """Note these clips' gains and hubness. Returns their responses: (clips, bank queries)."""
         rows, clips = self._clips.take(chosen)
-        embeddings = self._file.values(rows)
-        self._mean_lengths[chosen] = clips.mean_lengths(embeddings)
-        responses = clips.pool(embeddings @ bank.load().queries.T, self._mean_lengths[chosen])
-        mean = np.exp(responses / HUB_TEMPERATURE).mean(axis=1)
+        responses = clips.pool(_unit_rows(self._file, rows) @ bank.load().queries.T)
+        self._gains[chosen] = np.sqrt(USUAL_SPREAD / np.maximum(responses.std(axis=1), 1e-3))
+        mean = np.exp(responses * (self._gains[chosen, None] / HUB_TEMPERATURE)).mean(axis=1)
         self._hubness[chosen] = HUB_TEMPERATURE * np.log(mean)
         return responses
 
@@ -149,5 +151,13 @@ def _cosines(file: TableFile, vectors: np.ndarray) -> Iterator[np.ndarray]:
         products = np.empty((len(group), len(file)), np.float32)
         for start in range(0, len(file), _ROWS_AT_ONCE):
             stop = min(start + _ROWS_AT_ONCE, len(file))
-            products[:, start:stop] = group @ file.values(np.arange(start, stop)).T
+            products[:, start:stop] = group @ _unit_rows(file, np.arange(start, stop)).T
         yield from products
+
+
+def _unit_rows(file: TableFile, rows: np.ndarray) -> np.ndarray:
+    """Keyframes' embeddings are stored with unit length, which pooling loses."""
+    values = file.values(rows)
+    if file.keys.level == "keyframe":
+        return values
+    return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-6)
