@@ -80,6 +80,8 @@ class Workers:
 
         try:
             for item in chain(head, items):
+                if self.local:  # OpenBLAS heeds only the thread that first limited it: this one.
+                    _hold_libraries_to(threads)
                 flying.append(submit(item))
                 if not ordered:
                     flying[-1].add_done_callback(ready.put)
