@@ -48,8 +48,7 @@ class Bag:
         if not 2 <= size <= MOST_WORDS:
             raise UsageError(f"--size is {size:,}. Choose from 2 to {MOST_WORDS:,} words.")
         rows = sample_rows(corpus, self.most_keyframes)
-        wanted = np.clip(SAMPLE_PER_WORD * size, *SAMPLE_BOUNDS)
-        sample = self._sample(corpus, rows, ceil(wanted / len(rows)))
+        sample = self._sample(corpus, rows, ceil(self.sample_size(size) / len(rows)))
         learned = quantiser.fit(
             sample,
             size,
@@ -63,6 +62,11 @@ class Bag:
             vars(learned),
             notes={"keyframes": len(rows), "descriptors": len(sample)},
         )
+
+    @staticmethod
+    def sample_size(words: int) -> int:
+        """How many descriptors a codebook is learned from."""
+        return int(np.clip(SAMPLE_PER_WORD * words, *SAMPLE_BOUNDS))
 
     def extract(self, block: Keyframes, step: Step) -> Table:
         words = self.quantiser(step)

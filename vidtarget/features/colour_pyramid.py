@@ -4,6 +4,7 @@ Hue, saturation and value have 20 even bins each, counted apart in the 21 cells 
 1,260 values.
 """
 
+from math import ceil
 from typing import Any
 
 import cv2
@@ -19,7 +20,11 @@ CHANNELS = {"hue": 180, "saturation": 256, "value": 256}
 """The range of each channel in OpenCV's 8-bit HSV."""
 
 COLUMNS = pyramid.columns([f"{name}{n + 1}" for name in CHANNELS for n in range(BINS)], FINEST)
-_BIN_OF_LEVEL = np.dstack([np.arange(256) * BINS // top % BINS for top in CHANNELS.values()])
+_FIRST_LEVELS = [
+    256 * channel + ceil(n * top / BINS)
+    for channel, top in enumerate(CHANNELS.values())
+    for n in range(BINS)
+]
 
 
 def settings(kind: str) -> dict[str, Any]:
@@ -32,7 +37,5 @@ def extract(block: Keyframes, step: Step) -> Table:
 
 def colour_pyramid(image: np.ndarray) -> np.ndarray:
     """The 1,260 values of an RGB uint8 image."""
-    bins = cv2.LUT(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), _BIN_OF_LEVEL.astype(np.uint8))
-    return pyramid.weigh(
-        np.dstack([pyramid.count(plane, BINS, FINEST) for plane in cv2.split(bins)])
-    )
+    levels = pyramid.count(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), 256, FINEST)
+    return pyramid.weigh(np.add.reduceat(levels, _FIRST_LEVELS, axis=2))

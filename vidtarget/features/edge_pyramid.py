@@ -7,11 +7,12 @@ grey level a pixel, since weak gradients far outnumber strong ones.
 
 from typing import Any
 
+import cv2
 import numpy as np
 from numba import njit
 
 from vidtarget.features import frames, pyramid
-from vidtarget.features.gradients import DIRECTIONS, gradient, grey
+from vidtarget.features.gradients import DIRECTIONS
 from vidtarget.store.step import Step
 from vidtarget.store.table import Keyframes, Table
 
@@ -20,6 +21,8 @@ BOUNDS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 """Where each magnitude bin after the first begins, in grey levels a pixel."""
 MAGNITUDES = len(BOUNDS) + 1
 
+_SQUARES = tuple(np.float32(2 * bound) ** 2 for bound in BOUNDS)  # Differences span two pixels.
+_TANGENT = np.float32(np.tan(np.pi / DIRECTIONS))
 _BINS = [f"direction{d + 1}:magnitude{m + 1}" for d, m in np.ndindex(DIRECTIONS, MAGNITUDES)]
 COLUMNS = pyramid.columns(_BINS, FINEST)
 
@@ -34,20 +37,27 @@ def extract(block: Keyframes, step: Step) -> Table:
 
 def edge_pyramid(image: np.ndarray) -> np.ndarray:
     """The 1,344 values of an RGB uint8 image. The first direction is centred on rightwards."""
-    return pyramid.of_grid(_label(*gradient(grey(image))), len(_BINS), FINEST)
+    plane = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    padded = cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    return pyramid.of_grid(_label(padded), len(_BINS), FINEST)
 
 
-@njit(cache=True, nogil=True)
-def _label(magnitude: np.ndarray, angle: np.ndarray) -> np.ndarray:
-    height, width = magnitude.shape
-    labels = np.empty((height, width), np.uint8)
-    for y in range(height):
-        for x in range(width):
-            direction = np.int32(
-                angle[y, x] * np.float32(DIRECTIONS / (2 * np.pi)) + np.float32(0.5)
-            )
-            label = (direction % DIRECTIONS) * MAGNITUDES
-            for bound in BOUNDS:
-                label += magnitude[y, x] >= bound
-            labels[y, x] = label
+@njit(cache=True, nogil=True, fastmath=True)
+def _label(padded: np.ndarray) -> np.ndarray:
+    """Each pixel's bin, by comparisons alone: no roots and no arc tangents."""
+    labels = np.empty((padded.shape[0] - 2, padded.shape[1] - 2), np.uint8)
+    for y, line in enumerate(labels):
+        above, below = padded[y, 1:], padded[y + 2, 1:]
+        left, right = padded[y + 1], padded[y + 1, 2:]
+        for x in range(len(line)):
+            across = np.float32(right[x]) - np.float32(left[x])
+            down = np.float32(below[x]) - np.float32(above[x])
+            direction = np.int32(abs(down) > _TANGENT * abs(across))
+            direction += _TANGENT * abs(down) > abs(across)
+            direction = 4 - direction if across < 0 else direction
+            direction = -direction & 7 if down < 0 else direction
+            label = direction * MAGNITUDES
+            for square in _SQUARES:
+                label += across * across + down * down >= square
+            line[x] = label
     return labels

@@ -12,23 +12,17 @@ def grey(image: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)
 
 
-def gradient(plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Central differences of a float32 plane, in polar form.
-
-    Returns the magnitude, in the plane's units a pixel, and the angle, in radians from 0 to 2 pi
-    with 0 pointing right and pi / 2 pointing down.
-    """
-    across = cv2.Sobel(plane, cv2.CV_32F, 1, 0, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
-    down = cv2.Sobel(plane, cv2.CV_32F, 0, 1, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
-    return cv2.cartToPolar(across, down)
-
-
 def direction_maps(plane: np.ndarray) -> np.ndarray:
     """Share each pixel's gradient magnitude between its two nearest directions.
 
-    `plane` is float32 (height, width); the result is float32 (height, width, 8).
+    `plane` is float32 (height, width); the result is float32 (height, width, 8), in the plane's
+    units a pixel. Direction 0 points right, and direction 2 down.
     """
-    return _share(*gradient(plane))
+    across, down = (
+        cv2.Sobel(plane, cv2.CV_32F, *axis, ksize=1, scale=0.5, borderType=cv2.BORDER_REPLICATE)
+        for axis in ((1, 0), (0, 1))
+    )
+    return _share(*cv2.cartToPolar(across, down))
 
 
 @njit(cache=True, nogil=True)

@@ -1,10 +1,22 @@
-"""Lloyd's k-means and nearest-centre search for descriptors, as blocked matrix products."""
+"""Lloyd's k-means and nearest-centre search for descriptors, as blocked matrix products.
+
+The last bits of a matrix product change with the number of threads, and now and then a nearest
+centre would change with them. So points and centres are kept on a grid: for vectors up to about 2
+long, every product and sum is then exact in float32, in whatever order it is taken.
+"""
 
 import numpy as np
 from numba import njit
 
+GRID = 2.0**-10
 BLOCK_SCORES = 400_000
 """Point-to-centre scores computed at a time: few enough to stay in the processor's cache."""
+
+
+def snapped(values: np.ndarray, grid: float = GRID) -> np.ndarray:
+    """The nearest multiples of `grid`, as float32."""
+    steps = np.multiply(values, 1 / grid, dtype=np.float32)
+    return np.multiply(np.rint(steps, out=steps), grid, out=steps)
 
 
 def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -53,7 +65,7 @@ def refine(points: np.ndarray, centres: np.ndarray, *, rounds: int = 10) -> np.n
             break
         counts = np.bincount(members, minlength=len(centres))
         sums = np.stack([np.bincount(members, line, len(centres)) for line in by_dimension], axis=1)
-        centres = (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
+        centres = snapped(sums / np.maximum(counts, 1)[:, None])
         if len(empty := np.flatnonzero(counts == 0)):
             errors = np.square(points - centres[members]).sum(axis=1)
             centres[empty] = points[np.argsort(-errors, kind="stable")[: len(empty)]]

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from threadpoolctl import threadpool_limits
 
 from vidtarget.errors import DataError, UsageError, counted
 from vidtarget.features import frames
@@ -49,7 +50,8 @@ def learn(corpus: Corpus) -> Step:
             f"{corpus.source.path} gives {counted(len(counts), 'row')} of "
             f"{counted(words, 'word')}, too few for {size:,} topics. Add videos, or lower --size."
         )
-    topics = fit(counts, size, seed=corpus.seed)
+    with threadpool_limits(1):  # More threads would change the last bits, and so the fingerprint.
+        topics = fit(counts, size, seed=corpus.seed)
     return Step(
         "codebook", {"kind": "plsa", "size": size}, {"topics": topics}, notes={"rows": len(counts)}
     )

@@ -24,21 +24,28 @@ def columns(bins: Sequence[str], finest: int) -> list[str]:
 
 def of_grid(labels: np.ndarray, bins: int, finest: int) -> np.ndarray:
     """The pyramid of an evenly spaced grid of bin numbers: integer (rows, columns)."""
-    return weigh(count(labels, bins, finest))
+    return weigh(count(labels[:, :, None], bins, finest))
 
 
 @njit(cache=True, nogil=True)
 def count(labels: np.ndarray, bins: int, finest: int) -> np.ndarray:
-    """Histograms of the finest cells: (2^L, 2^L, bins). A label is in the cell of its centre."""
+    """Histograms of the finest cells: (rows, columns, channels) to (2^L, 2^L, channels x bins).
+
+    A label belongs to the cell that holds its centre.
+    """
     side = 2**finest
-    height, width = labels.shape
-    counts = np.zeros((side, side, bins), np.int64)
-    column_of = (2 * np.arange(width) + 1) * side // (2 * width)
+    height, width, channels = labels.shape
+    # Unsigned positions spare the inner loop a test for negative ones.
+    first_bin = np.empty(width * channels, np.uint32)
+    for x, channel in np.ndindex(width, channels):
+        column = (2 * x + 1) * side // (2 * width)
+        first_bin[x * channels + channel] = (column * channels + channel) * bins
+    counts = np.zeros((side, side * channels * bins), np.int32)
     for y in range(height):
-        cells = counts[(2 * y + 1) * side // (2 * height)]
-        for x in range(width):
-            cells[column_of[x], labels[y, x]] += 1
-    return counts
+        cells, line = counts[(2 * y + 1) * side // (2 * height)], labels[y].ravel()
+        for i in range(len(line)):
+            cells[first_bin[i] + np.uint32(line[i])] += 1
+    return counts.reshape(side, side, channels * bins)
 
 
 def weigh(counts: np.ndarray) -> np.ndarray:

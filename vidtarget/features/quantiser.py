@@ -2,7 +2,7 @@
 
 Words are learned in the span of the descriptors' leading principal components. The rest of a
 descriptor is equally far from every word, so searching that span alone finds the same word as
-searching the full space, at a fraction of the cost.
+searching the full space, but for near ties, at a fraction of the cost.
 
 A hierarchical codebook (Nister and Stewenius, CVPR 2006) has two levels here: about the square
 root of its size in branches, each with a share of the words in proportion to its descriptors. A
@@ -17,6 +17,10 @@ import numpy as np
 
 from vidtarget.errors import DataError, counted
 from vidtarget.features import kmeans
+
+BASIS_GRID = 2.0**-12
+"""With descriptors on the grid of `kmeans`, this keeps the projection exact too."""
+COVARIANCE_ROWS = 30_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Quantiser:
 
     def assign(self, descriptors: np.ndarray) -> np.ndarray:
         """The word of each of `descriptors`, float32 (n, length)."""
-        points = descriptors @ self.basis - self.mean @ self.basis
+        points = _projected(kmeans.snapped(descriptors), self.mean, self.basis)
         if len(self.branches) == 1:
             return kmeans.nearest(points, self.words)
         branch = kmeans.nearest(points, self.branches)
@@ -57,17 +61,17 @@ def fit(
     descriptors: np.ndarray, size: int, *, dimensions: int, hierarchical: bool, seed: int = 0
 ) -> Quantiser:
     """Learn `size` words from a sample of `descriptors`, float32 (n, length)."""
-    distinct = _distinct(descriptors)
+    distinct = _distinct(kmeans.snapped(descriptors))
     if len(distinct) < size:
         raise DataError(
             f"The videos give only {counted(len(distinct), 'distinct descriptor')}, too few for "
             f"{counted(size, 'word')}. Add videos, or lower --size."
         )
-    mean = distinct.mean(axis=0, dtype=np.float64).astype(np.float32)
-    distinct -= mean
-    _, components = np.linalg.eigh((distinct.T @ distinct).astype(np.float64))
-    basis = np.ascontiguousarray(components[:, ::-1][:, :dimensions], np.float32)
-    points = distinct @ basis
+    mean = kmeans.snapped(distinct.mean(axis=0, dtype=np.float64))
+    spread = (distinct[:: 1 + len(distinct) // COVARIANCE_ROWS] - mean).astype(np.float64)
+    _, components = np.linalg.eigh(spread.T @ spread)
+    basis = kmeans.snapped(components[:, ::-1][:, :dimensions], BASIS_GRID)
+    points = _projected(distinct, mean, basis)
 
     rng = np.random.default_rng(seed)
     branches = kmeans.cluster(points, round(size**0.5) if hierarchical else 1, rng)
@@ -77,6 +81,10 @@ def fit(
     bounds = _allot(members, size)
     words = [kmeans.cluster(points[branch == b], k, rng) for b, k in enumerate(np.diff(bounds))]
     return Quantiser(mean, basis, branches[used], bounds, np.concatenate(words))
+
+
+def _projected(descriptors: np.ndarray, mean: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    return kmeans.snapped(descriptors @ basis - mean @ basis)
 
 
 def _distinct(descriptors: np.ndarray) -> np.ndarray:

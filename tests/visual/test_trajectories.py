@@ -1,0 +1,96 @@
+"""The `trajectories` kind on files: windows, frame rates, and sources that give nothing."""
+
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.visual.pictures import sliding, texture
+from vidtarget.errors import DataError
+from vidtarget.features import kinds, motion, trajectories
+from vidtarget.media.write import write_clip
+from vidtarget.store.files import read_model
+from vidtarget.store.reading import KeyframesFile, TableFile
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, vt):
+    folder = tmp_path_factory.mktemp("motion")
+    videos = folder / "videos"
+    videos.mkdir()
+    for seed in (1, 2):
+        write_clip(videos / f"across{seed}.mp4", sliding(25, right=2, seed=seed))
+        write_clip(videos / f"down{seed}.mp4", sliding(25, right=0, down=2, seed=seed))
+    write_clip(videos / "slow.mp4", sliding(9, right=3), fps=3)
+    write_clip(videos / "fast.mp4", sliding(48), fps=60)
+    write_clip(videos / "sliver.mp4", (frame[20:22] for frame in sliding(20)))
+    write_clip(videos / "short.mp4", sliding(10))
+    write_clip(videos / "single.mp4", sliding(1))
+    write_clip(videos / "frozen.mp4", sliding(20, right=0))
+    write_clip(videos / "late.mp4", [*sliding(30, right=0), *sliding(15, right=2)], fps=5)
+    cv2.imwrite(videos / "photo.png", texture(60, 80))
+    vt("keyframes", videos, "--method", "uniform", "--count", 3, "-o", folder / "K.h5")
+    vt("codebook", "K.h5", "--kind", "trajectories", "--size", 50, "-o", "CB.h5", cwd=folder)
+    return folder
+
+
+def keyframes_of(folder, video):
+    source = KeyframesFile(folder / "K.h5")
+    return source.read(source.keys.rows_of(np.flatnonzero(source.keys.videos.id == video)))
+
+
+def extract(folder, block):
+    step = kinds.build("trajectories", read_model(folder / "CB.h5", "codebook"))
+    return trajectories.extract(block, step).values
+
+
+def test_motion_is_described_and_its_absence_is_reported(folder, vt):
+    done = vt("features", "K.h5", "--codebook", "CB.h5", "-o", "F.h5", cwd=folder)
+    table = TableFile(folder / "F.h5").read()
+    parts = np.split(table.values, table.keys.video_bounds[1:-1])
+    rows = dict(zip(table.keys.videos.id, parts, strict=True))
+    for video in ("short", "single", "frozen", "photo"):
+        assert not rows[video].any()
+        assert video in done.stderr
+    for video in ("across1", "down1", "slow", "fast"):
+        np.testing.assert_allclose(rows[video].sum(axis=1), 1, atol=1e-5)
+        assert video not in done.stderr
+    assert rows["late"].any(axis=1)[[0, -1]].tolist() == [False, True]
+
+    def shared(first, second):
+        return np.minimum(rows[first][0], rows[second][0]).sum()
+
+    assert shared("across1", "across2") > shared("across1", "down1")
+    assert shared("down1", "down2") > shared("across2", "down2")
+    np.testing.assert_array_equal(extract(folder, keyframes_of(folder, "down2")), rows["down2"])
+
+
+@pytest.mark.parametrize(("video", "seconds"), [("across1", 0.6), ("fast", 0.5), ("slow", 1)])
+def test_a_trajectory_lasts_about_as_long_at_any_frame_rate(folder, video, seconds):
+    (piece,) = motion.of_video(keyframes_of(folder, video))
+    np.testing.assert_allclose(piece.ends - piece.starts, seconds, atol=1e-3)
+
+
+def test_pieces_of_a_long_stretch_overlap_by_one_trajectory(folder, monkeypatch):
+    monkeypatch.setattr(motion, "PIECE_FRAMES", 19)
+    starts = [times[:-15] for times, _ in motion.pieces(keyframes_of(folder, "across1"))]
+    assert len(starts) == 3
+    np.testing.assert_allclose(np.concatenate(starts), np.arange(10) / 25)
+
+
+def test_the_source_must_still_be_the_same_video(folder, tmp_path):
+    block = keyframes_of(folder, "across1")
+    wanted = extract(folder, block)
+    block.keys.videos.path[0] = str(path := tmp_path / "elsewhere.mp4")
+    with pytest.raises(DataError, match=r"elsewhere.mp4, the source of across1, is no longer"):
+        extract(folder, block)
+    for other in ("across2", "single"):
+        shutil.copy(folder / "videos" / f"{other}.mp4", path)
+        with pytest.raises(DataError, match=r"elsewhere.mp4.*has changed.*vt keyframes"):
+            extract(folder, block)
+    path.write_text("not a video")
+    with pytest.raises(DataError, match=r"elsewhere.mp4.*is not a video"):
+        extract(folder, block)
+    shutil.copy(folder / "videos" / "across1.mp4", path)
+    np.testing.assert_array_equal(extract(folder, block), wanted)
