@@ -172,6 +172,12 @@ def test_faulty_values_are_named_in_training_and_in_scoring(catalogue, form, val
         run(trained(catalogue), replace(catalogue.features, values=form(values)))
 
 
+def test_a_table_of_another_width_is_refused(catalogue):
+    narrow = replace(catalogue.features, columns=["a"], values=np.ones((360, 1)))
+    with pytest.raises(DataError, match="takes 16 columns, and the table has 1"):
+        run(trained(catalogue), narrow)
+
+
 @pytest.mark.parametrize("classifier", ["chi2", "intersection", "linear", "pamir", "ridge"])
 def test_constant_features_give_the_base_rate(catalogue, classifier):
     model = trained(catalogue, changed(catalogue, np.zeros((360, 16))), classifier=classifier)

@@ -20,7 +20,7 @@ from vidtarget.store.step import Step
 
 FEWEST_GROUPS = 3
 """With and without each label: fewer cannot be both learned from and held out."""
-RIDGE_UNITS = 60_000
+RIDGE_UNITS, RIDGE_LABELS = 60_000, 400
 _DENSE_VALUES = 300_000_000
 _PROMPTS = ("a photo of {}", "a frame from a video in the category {}")
 
@@ -131,7 +131,7 @@ def default_classifier(examples: Examples) -> str:
     if features.min() >= 0:
         kind = unpooled(examples.source).settings.get("kind", "")
         return "intersection" if kind.endswith("pyramid") else "chi2"
-    if len(examples.groups) > RIDGE_UNITS:
+    if len(examples.groups) > RIDGE_UNITS or len(examples.names) > RIDGE_LABELS:
         return "linear"
     return "rbf" if np.isnan(examples.problem.targets).any() else "ridge"
 

@@ -13,18 +13,19 @@ TILE = 128
 EMPTY = 1e9  # stands for 1 / 0; the product of four sums of two still fits float32
 
 
-def tiles(rows: np.ndarray, fill: float) -> np.ndarray:
-    """Lay (rows, bins) out as (tiles, bins, TILE), with `fill` after the last row."""
-    laid = np.full((-(-len(rows) // TILE), rows.shape[1], TILE), fill, np.float32)
+def tiles(rows: np.ndarray) -> np.ndarray:
+    """Lay (rows, bins) out as (tiles, bins, TILE), with zeros after the last row."""
+    laid = np.zeros((-(-len(rows) // TILE), rows.shape[1], TILE), np.float32)
     for tile, start in zip(laid, range(0, len(rows), TILE), strict=True):
         part = rows[start : start + TILE]
         tile[:, : len(part)] = part.T
     return laid
 
 
-def reciprocals(rows: np.ndarray, scale: float) -> np.ndarray:
+def reciprocals(rows: np.ndarray, scale: float, out: np.ndarray | None = None) -> np.ndarray:
     """`scale / rows`, with `EMPTY` for an empty bin."""
-    return np.float32(scale) / np.maximum(rows, np.float32(scale / EMPTY))
+    floored = np.maximum(rows, np.float32(scale / EMPTY), out=out)
+    return np.divide(np.float32(scale), floored, out=floored)
 
 
 @njit(cache=True, nogil=True)

@@ -26,13 +26,14 @@ def comparer(kernel: str, basis: np.ndarray) -> Callable[[np.ndarray], np.ndarra
     if kernel == "rbf":
         centre = basis.mean(axis=0, dtype=np.float64)
         centred = basis - centre
-        return partial(_squared_distances, centre, centred, np.square(centred).sum(axis=1))
+        return partial(_squared_distances, centre, centred, np.einsum("ij,ij->i", centred, centred))
     from vidtarget.learn import histogram_loops as loops
 
+    tiles = loops.tiles(basis)
     if kernel == "intersection":
-        return partial(_intersections, loops.tiles(basis, 0), len(basis))
+        return partial(_intersections, tiles, len(basis))
     scale = float(basis.max()) or 1.0
-    tiles = loops.tiles(loops.reciprocals(basis, scale), loops.EMPTY)
+    loops.reciprocals(tiles, scale, out=tiles)
     return partial(_chi2_distances, tiles, basis.sum(axis=1, dtype=np.float64), scale)
 
 
@@ -67,7 +68,7 @@ def by_blocks(
     """Apply `function` to blocks of rows as independent jobs, and gather (rows, width)."""
     gathered = np.empty((len(rows), width), np.float32)
     starts = range(0, len(rows), BLOCK)
-    results = map(function, (rows[start : start + BLOCK] for start in starts))
+    results = map(function, [rows[start : start + BLOCK] for start in starts])
     for start, result in zip(starts, results, strict=True):
         gathered[start : start + BLOCK] = result
     return gathered

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from vidtarget.errors import DataError
 from vidtarget.learn import kernels
 from vidtarget.store.table import dense
 
@@ -38,6 +39,12 @@ class Scorer:
     link: str = "identity"
 
     def __call__(self, rows: Any) -> np.ndarray:
+        # The compiled loops do not check their bounds.
+        if self.basis is not None and self.basis.shape[1:] != rows.shape[1:]:
+            raise DataError(
+                f"the model takes {self.basis.shape[-1]:,} columns, and the table has "
+                f"{rows.shape[1]:,}. Give it a table like the one that it was trained on."
+            )
         scores = np.empty((rows.shape[0], len(self.bias)), np.float32)
         for start in range(0, len(scores), kernels.BLOCK):
             block = slice(start, start + kernels.BLOCK)

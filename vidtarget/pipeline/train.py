@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import length_hint
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from vidtarget.errors import DataError, UsageError, counted, some
 from vidtarget.learn.problem import NEGATIVES_PER_POSITIVE
 from vidtarget.learn.quality import VERDICT
 from vidtarget.learn.registry import CLASSIFIERS
-from vidtarget.messages import log
+from vidtarget.messages import log, progress
 from vidtarget.pipeline import examples
 from vidtarget.pipeline.executor import Workers
 from vidtarget.pipeline.train_audience import train_audience
@@ -59,7 +61,8 @@ def train(
     inputs = [*paths, *labels, audience, only]
     with replacing(output, inputs) as scratch, Workers(jobs, scheduler) as workers:
         tables = examples.Tables(paths)
-        load = partial(examples.load, tables, negatives=negatives, seed=seed, map=workers.map)
+        run = partial(_map_with_bar, workers)
+        load = partial(examples.load, tables, negatives=negatives, seed=seed, map=run)
         units = None
         if labels:
             units = examples.labelled_units(tables, labels, only, by_video=bool(audience))
@@ -74,6 +77,15 @@ def train(
         _warn(step, tables)
         write_model(scratch, step)
     return step
+
+
+def _map_with_bar(
+    workers: Workers, function: Callable[[Any], Any], items: Iterable[Any]
+) -> Iterator[Any]:
+    with progress("training", length_hint(items) or None, unit="job", delay=1) as bar:
+        for result in workers.map(function, items):
+            bar.update()
+            yield result
 
 
 def _listed(paths: Path | Sequence[Path]) -> list[Path]:
