@@ -13,6 +13,7 @@ from vidtarget.encoders.runtime import import_runtime
 
 RATE = 16_000
 FRAME = 512  # Samples for which the detector gives one probability.
+SURE = 0.9  # Speech reaches this probability somewhere; most knocks and breaths do not.
 PASSAGE_SECONDS = 30  # Whisper hears this much at a time.
 LONGEST_PAUSE_SECONDS = 4  # Whisper's times slip across a longer silence.
 
@@ -29,19 +30,21 @@ def find_speech(blocks: Iterable[np.ndarray]) -> list[Span]:
 
     Unbroken speech is divided at its pauses, so that each span fits a passage.
     """
-    chances = [_detector().audio_forward(block) for block in blocks]
-    if not chances:
+    parts = [_detector().audio_forward(block) for block in blocks]
+    if not parts:
         return []
 
     from silero_vad import get_speech_timestamps_from_probs
 
+    chances = np.concatenate(parts)
     found = get_speech_timestamps_from_probs(
-        np.concatenate(chances),
+        chances,
         min_silence_duration_ms=300,
         speech_pad_ms=200,
         max_speech_duration_s=PASSAGE_SECONDS - 1,
     )
-    return [Span(int(span["start"]), int(span["end"])) for span in found]
+    spans = (Span(int(span["start"]), int(span["end"])) for span in found)
+    return [span for span in spans if chances[span.start // FRAME : span.end // FRAME].max() > SURE]
 
 
 def passages(spans: Sequence[Span]) -> Iterator[list[Span]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
@@ -41,6 +42,9 @@ _SOUND_LABEL = re.compile(r"\W*(\[[^]]*]|\([^)]*\)|\*[^*]*\*)?\W*")
 
 
 def require_extra() -> None:
+    """Check that the extra is installed. Call this before anything imports PyTorch."""
+    # By default its threads spin while they wait for each other, which crawls on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if not all(map(find_spec, ("torch", "transformers", "silero_vad"))):
         raise DataError(
             "transcribing needs the speech extra, which is not installed.\n"

@@ -20,7 +20,7 @@ from vidtarget.pipeline.webvtt import is_ours, write_webvtt
 from vidtarget.readers.subtitles import Cue
 from vidtarget.store.atomic import replacing
 
-PASSAGES_PER_BATCH = 4
+PASSAGES_PER_BATCH = 3
 PASSAGES_FOR_LANGUAGE = 3
 
 _WRITTEN, _NO_SPEECH = "transcribed", "with no speech"
