@@ -110,7 +110,7 @@ def test_impact_from_yt_dlp_fields_with_one_collection_date(tmp_path, caplog):
     ("row", "message"),
     [
         ("2024-02-01,2024-01-01,5", "line 2: a was uploaded on 2024-02-01, after its counts"),
-        ("01/02/2024,2024-06-01,5", "'01/02/2024' in `published` is not a date"),
+        ("01/02/2024,2024-06-01,5", "'01/02/2024' in `published` is not a valid date"),
         ("2024-01-01,2024-06-01,-5", "'-5' in `views` is negative"),
         ("2024-01-01,2024-06-01,many", "'many' in `views` is not a number"),
         ("2024-01-01,,5", "--collected"),

@@ -152,7 +152,7 @@ def _json_entries(path: Path, root: Path) -> Iterator[Entry]:
 def _json_values(path: Path) -> Iterator[tuple[str, Any]]:
     """A file's one value, or one from each line: `yt-dlp -j` is often saved as `.json`."""
     first = next(filter(None, map(str.strip, read_lines(path))), "{}")
-    if path.suffix.lower() == ".json" and first[0] + first[-1] != "{}":
+    if first[0] == "[" or (path.suffix.lower() == ".json" and first[0] + first[-1] != "{}"):
         yield str(path), read_json(path)
         return
     for number, line in enumerate(read_lines(path), 1):

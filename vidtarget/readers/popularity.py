@@ -15,7 +15,7 @@ from vidtarget.readers.numbers import parse_number
 COUNTS = ("views", "likes", "comments")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _SECONDS = re.compile(r"\d{9,10}(\.\d*)?")
-_REMEDY = "Write the year first, as in 2024-03-31 or 2024-03-31T18:00:00Z."
+_REMEDY = "Write dates as 2024-03-31 or 2024-03-31T18:00:00Z (in a spreadsheet: YYYY-MM-DD)."
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ def _date(entry: Entry, name: str) -> _Moment | None:
         return _moment(text) if text else None
     except (ValueError, OverflowError):
         raise DataError(
-            f"{entry.where}: {some([text])!r} in `{name}` is not a date that has one reading. "
+            f"{entry.where}: {some([text])!r} in `{name}` is not a valid date with the year first. "
             f"{_REMEDY}"
         ) from None
 
