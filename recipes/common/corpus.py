@@ -72,7 +72,8 @@ def _video(folder: Path, number: int, random: np.random.Generator) -> Iterator[t
     """Write one clip with its sidecars, and yield its rows for each sheet."""
     turn, kind = divmod(number - 1, len(CONCEPTS))
     video, concept = f"video{number:03}", CONCEPTS[kind]
-    channel = f"channel{turn // 2 * len(CONCEPTS) + kind + 1:02}"
+    # Of every five videos of a concept, the first two come from one channel.
+    channel = f"channel{number - len(CONCEPTS) if turn % 5 == 1 else number:02}"
     shown = [concept] * SHOTS
     if random.random() < 0.5:
         shown[random.integers(1, SHOTS)] = CONCEPTS[random.integers(len(CONCEPTS))]

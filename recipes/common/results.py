@@ -13,7 +13,7 @@ The layout has a `title`, an optional `note`, and tables like this one:
 A cell of `ours` names a JSON file in FOLDER, without its extension, and then the keys that lead
 to a number. A pattern such as `fold-*` gives the mean over its files, and "" an empty cell. A row
 with `each = "FILE"` in place of a name is repeated for every entry of that file's `each`, which
-`{}` stands for in its cells. Files that a recipe did not make are shown as a dash.
+`{}` stands for in its cells. What a recipe did not measure is shown as a dash.
 """
 
 import argparse
@@ -68,7 +68,7 @@ def _cell(row: Layout, column: int, folder: Path, scale: float, digits: int) -> 
     pattern, *keys = row["ours"][column].split()
     values = _load(folder, pattern)
     for key in keys:
-        values = [value.get(row["name"]) if key == "{}" else value[key] for value in values]
+        values = [value.get(row["name"] if key == "{}" else key) for value in values]
         values = [value for value in values if value is not None]
     return f"{scale * statistics.fmean(values):.{digits}f}" if values else "-"
 

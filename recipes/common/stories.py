@@ -160,4 +160,4 @@ def viewers(concept: str, random: np.random.Generator) -> Iterator[tuple[int, st
 
 
 def _pick(choices: Sequence[str], random: np.random.Generator) -> str:
-    return choices[random.integers(len(choices))]
+    return choices[int(random.integers(len(choices)))]

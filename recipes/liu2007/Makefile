@@ -38,13 +38,13 @@ FUSION_TRAIN := $(W)/validation/train.csv
 FUSION_TEST := $(W)/validation/test.csv
 TEST := $(W)/all/test.csv
 
-$(TEST): $(LABELS)
+$(W)/all/train.csv: $(LABELS)
 	$(VT) split $< --test 0.2 -o $(@D)
-$(VALIDATION): $(W)/all/train.csv
+$(TRAIN): $(W)/all/train.csv
 	$(VT) split $< --test 0.333 -o $(@D)
-$(FUSION_TEST): $(VALIDATION)
+$(FUSION_TRAIN): $(VALIDATION)
 	$(VT) split $< --test 0.5 -o $(@D)
-$(W)/%/train.csv: $(W)/%/test.csv ;
+$(W)/%/test.csv: $(W)/%/train.csv ;
 
 # ---- Keyframes and features (sections 2.1 to 2.3)
 
@@ -143,7 +143,7 @@ DETECTION := $(addsuffix .json,$(addprefix $(W)/, \
 # detectors, so the whole collection can be searched.
 
 VIREO ?= $(W)/built-in-concepts.h5
-COLUMBIA ?= $(W)/object-bank.h5
+COLUMBIA ?= $(W)/objects.h5
 LEVEL := $(if $(findstring shot_qrels,$(QRELS)),shot,video)
 SPEECH := $(addprefix --transcripts ,$(TRANSCRIPTS))
 EMD := --method emd $(addprefix --corpus ,$(CORPUS))
@@ -155,8 +155,8 @@ $(W)/embeddings.h5: $(W)/middle-frames.h5
 	$(VT) features $< -o $@
 $(W)/built-in-concepts.h5: $(W)/embeddings.h5
 	$(VT) predict $< -o $@
-$(W)/object-bank.h5: $(W)/embeddings.h5
-	$(VT) features $< --kind object-bank -o $@
+$(W)/objects.h5: $(W)/embeddings.h5
+	$(VT) predict $< --concepts $(ROOT)/vidtarget/data/objects.txt -o $@
 
 search = $(VT) search $< --queries $(DATA)/queries.tsv --level $(LEVEL) --format trec \
 	--tag $(basename $(@F)) $(1) > $@

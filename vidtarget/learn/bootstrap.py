@@ -7,7 +7,7 @@ has one row for the test set itself, then a row per sample.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,15 +71,17 @@ def average_precisions(truth: np.ndarray, scores: np.ndarray, samples: Samples) 
     from scipy.sparse import csr_array
 
     # Only the scores of true rows matter as thresholds. Count each unit's rows between them.
-    thresholds = np.unique(scores[truth])
-    passed = np.searchsorted(thresholds, scores, "right")
+    thresholds = np.unique(-scores[truth])
 
-    def between(rows: np.ndarray) -> csr_array:
-        cells = (len(thresholds) - passed[rows], samples.unit_of_row[rows])
-        shape = (len(thresholds), samples.units)
-        return csr_array((np.ones(len(cells[0]), np.float32), cells), shape=shape)
+    def between(scores: np.ndarray, units: np.ndarray) -> Any:
+        order = np.argsort(-scores)
+        bounds = np.r_[0, np.searchsorted(-scores[order], thresholds, "right")]
+        rows = (np.ones(bounds[-1], np.float32), units[order[: bounds[-1]]], bounds)
+        # By column, the product reads each unit's counts once and in order.
+        return csr_array(rows, shape=(len(thresholds), samples.units)).tocsc()
 
-    true_rows, all_rows = between(truth), between(passed > 0)
+    true_rows = between(scores[truth], samples.unit_of_row[truth])
+    all_rows = between(scores, samples.unit_of_row)
     for block in samples.blocks:
         new_hits = true_rows @ block
         hits, retrieved = new_hits.cumsum(axis=0), (all_rows @ block).cumsum(axis=0)

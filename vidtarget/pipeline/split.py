@@ -64,9 +64,9 @@ def split(
 
     tests = {f"-{n}": part for n, part in enumerate(parts, 1)} if folds else {"": parts[1]}
     files = {}
-    for suffix, videos in tests.items():
-        files[output / f"train{suffix}.csv"] = set(listing.labels) - videos
-        files[output / f"test{suffix}.csv"] = videos
+    for suffix, held_out in tests.items():
+        files[output / f"train{suffix}.csv"] = set(listing.labels) - held_out
+        files[output / f"test{suffix}.csv"] = held_out
     _write(listing, files, output, [labels, viewers])
     sizes = some((f"{len(videos):,}" for videos in tests.values()), 10)
     log.info(f"{output}: {sizes} of {counted(len(listing.labels), 'video')} held out to test on")

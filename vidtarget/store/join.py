@@ -53,7 +53,7 @@ def join(tables: Sequence[Keys], names: Sequence[object], how: How = "strict") -
 
 def _report(keys: Keys, name: object, unused: np.ndarray, how: How) -> None:
     videos = keys.videos.id[np.unique(keys.video_of_row[unused])]
-    rows = counted(np.count_nonzero(unused), keys.level)
+    rows = counted(int(unused.sum()), keys.level)
     within = "" if keys.level == "video" else f" of {counted(len(videos), 'video')}"
     fault = f"{name} has {rows}{within} that another table lacks ({some(videos)})"
     if how == "strict":

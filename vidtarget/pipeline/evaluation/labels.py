@@ -30,7 +30,7 @@ def evaluate(scores: Scores, path: Path, options: Options) -> Evaluation:
         )
     trial = Trial(scores, truth.rows, "target" if truth.numeric else "concept", options)
     values = truth.values[trial.kept]
-    true = dict(zip(truth.names, values.T, strict=True))
+    true = dict(zip(truth.names, np.ascontiguousarray(values.T), strict=True))
     usable = {
         name: column
         for name, column in columns.items()
