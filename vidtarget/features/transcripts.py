@@ -6,7 +6,7 @@ words. A window never reaches into another video.
 
 from __future__ import annotations
 
-import unicodedata
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -117,21 +117,27 @@ class WordIndex:
 
 
 def find_stems(texts: Sequence[str], wanted: Collection[str]) -> dict[str, np.ndarray]:
-    """The positions of the texts that hold each stem. For a few stems, few texts are indexed."""
-    likely = np.arange(len(texts))
-    if len(wanted) <= _FEW_STEMS:
-        plain = list(map(_letters, texts))
+    """The positions of the texts that hold each stem.
+
+    For a few stems it is far quicker to scan for their beginnings than to index every word.
+    """
+    if len(wanted) > _FEW_STEMS:
+        index = WordIndex(texts)
+        return {stem: index.holding(stem) for stem in wanted}
+    plain = [text if text.isascii() and "'" not in text else _split(text) for text in texts]
+    ends = np.cumsum(np.fromiter(map(len, plain), np.int64, len(plain)) + 1)
+    joined = " ".join(["", *plain]).lower()
+    found = {}
+    for stem in wanted:
         # Stemming cuts off a word's end, and then adds or changes only these letters.
-        starts = {_letters(stem).rstrip("eily") for stem in wanted}
-        found = [at for start in starts for at, text in enumerate(plain) if start in text]
-        likely = np.unique(np.array(found, np.int64))
-    index = WordIndex(texts[at] for at in likely.tolist())
-    return {stem: likely[index.holding(stem)] for stem in wanted}
+        start = re.escape(stem[0] + stem[1:].rstrip("eily"))
+        places = defaultdict(list)
+        for word in re.finditer(rf"{start}(?<![^\W_]{start})[^\x00-/:-`{{-\x7f]*", joined):
+            places[word[0]].append(word.start())
+        own = [at for word in places if content_words(word) == [stem] for at in places[word]]
+        found[stem] = np.unique(np.searchsorted(ends, own, "right"))
+    return found
 
 
-def _letters(text: str) -> str:
-    """A quick form of a text, in which any word that it holds can be found as a substring."""
-    if text.isascii():
-        return text.lower().replace("'", "")
-    apart = unicodedata.normalize("NFKD", text).casefold()
-    return apart.encode("ascii", "ignore").decode().replace("'", "")
+def _split(text: str) -> str:
+    return " ".join(tokens(text.replace("\u2019", "'")))

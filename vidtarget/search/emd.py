@@ -23,7 +23,7 @@ from vidtarget.search.transport import Transport
 from vidtarget.store.keys import Keys, Level
 from vidtarget.store.table import Table, dense
 
-_SHOTS_AT_ONCE = 1024
+_SHOTS_AT_ONCE = (64, 4096)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +105,13 @@ def _heard(transcripts: Transcripts, queries: Sequence[Histogram]) -> dict[str, 
 def _blocks(
     chunks: Iterable[Table], confidence: Callable[[np.ndarray], np.ndarray]
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Runs of shots with their confidences, short enough for the ceiling to fall often."""
+    """Runs of shots with their confidences: short at first, while the ceiling falls fast."""
     done = 0
     for chunk in chunks:
         scores = confidence(dense(chunk.values))
         if chunk.keys.level == "keyframe":
             scores = pool(scores, shot_bounds(chunk.keys), "mean")
-        for block in np.split(scores, range(_SHOTS_AT_ONCE, len(scores), _SHOTS_AT_ONCE)):
+        while len(scores):
+            block, scores = np.split(scores, [np.clip(done, *_SHOTS_AT_ONCE)])
             yield slice(done, done + len(block)), block
             done += len(block)
