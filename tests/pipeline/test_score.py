@@ -40,6 +40,16 @@ def test_json_follows_the_contract_and_python_gives_the_same(vt, demo):
     assert sum(audience["profile"].values()) == pytest.approx(1, abs=1e-5)
 
 
+def test_intent_uses_what_the_video_has(demo, tmp_path):
+    assert vidtarget.score(demo)["intent_from"] == ["frames"]
+    (tmp_path / "v.mp4").symlink_to(demo)
+    (tmp_path / "v.info.json").write_text('{"id": "x", "title": "Old title", "tags": ["tutorial"]}')
+    result = vidtarget.score(tmp_path / "v.mp4", title="How to change a tyre, step by step")
+    assert result["intent_from"] == ["title", "tags", "frames"]
+    assert result["intent"]["explaining"] > 0.5
+    assert [sum(result[key].values()) for key in ("intent", "reach")] == pytest.approx([1, 1], 1e-4)
+
+
 def test_every_shot_equals_the_separate_commands(demo, tmp_path):
     (tmp_path / "list.txt").write_text("a rocket\na giraffe\n")
     keyframes([demo], tmp_path / "k.h5")

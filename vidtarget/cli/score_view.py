@@ -18,7 +18,7 @@ _BAR = 20
 def show(summary: dict[str, Any], *, first: bool = True) -> None:
     lines: list[Line] = [] if first else [[]]
     lines += [*_heading(summary), [], *_concepts(summary), [], *_audience(summary["audience"])]
-    lines += _models(summary)
+    lines += [[], *_intent(summary), *_models(summary)]
     if not sys.stdout.isatty():
         for line in lines:
             print("".join(piece if isinstance(piece, str) else piece[0] for piece in line).rstrip())
@@ -79,8 +79,17 @@ def _audience(audience: dict[str, Any]) -> Iterator[Line]:
     yield [(f"  {origin}", "dim")]
 
 
+def _intent(summary: dict[str, Any]) -> Iterator[Line]:
+    used = printable(", ".join(summary["intent_from"]))
+    yield [("Why it was uploaded", "bold"), (f"  from {used}", "dim")]
+    for start, shares in (("", summary["intent"]), ("aimed at: ", summary["reach"])):
+        ranked = sorted(shares, key=shares.get, reverse=True)
+        if ranked:
+            yield [f"  {start}" + ", ".join(f"{name} {shares[name]:.0%}" for name in ranked)]
+
+
 def _models(summary: dict[str, Any]) -> Iterator[Line]:
-    listed = {concept["name"] for concept in summary["concepts"]}
+    listed = {concept["name"] for concept in summary["concepts"]} | set(summary["intent"])
     for name, outputs in summary.get("models", {}).items():
         if not listed & set(outputs):
             yield from ([], [(printable(name), "bold")])

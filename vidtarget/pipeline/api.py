@@ -56,7 +56,7 @@ def score(
 
 
 def read(path: FilePath) -> Table | Keyframes | Records | Step:
-    """Load any file that `vt` wrote, whole. Clusters are a table; models and codebooks are steps."""
+    """Load a file that `vt` wrote, whole. Clusters are a table; models and codebooks are steps."""
     path = Path(path)
     kind = read_header(path).kind
     if kind == "records":

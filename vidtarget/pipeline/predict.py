@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from vidtarget.errors import DataError, UsageError
+from vidtarget.errors import DataError, UsageError, counted
 from vidtarget.features import pooling
+from vidtarget.messages import log
 from vidtarget.pipeline.executor import Workers
 from vidtarget.pipeline.tables import apply_to_file, open_source
 from vidtarget.store.atomic import replacing
@@ -62,6 +63,8 @@ def estimate(
             step = replace(step, settings={**step.settings, "level": level})
         name = model or "the built-in prior"
         apply_to_file(step, name, rows, output, scratch, workers=Workers(jobs))
+    if step.op == "prior":
+        _say_unrecognised(TableFile(output))
 
 
 def pool(source: Path, output: Path, *, level: Level, rule: pooling.Rule = "mean") -> None:
@@ -83,6 +86,13 @@ def prior_step(base: Path | None) -> Step:
     from vidtarget.audience import prior
 
     return prior.build(TableFile(base).read() if base else None)
+
+
+def _say_unrecognised(estimates: TableFile) -> None:
+    from vidtarget.audience.prior import matched_nothing
+
+    if count := sum(int(matched_nothing(chunk).sum()) for chunk in estimates.chunks()):
+        log.info(f"{counted(count, estimates.keys.level)} matched nothing: given the base audience")
 
 
 def _require_level(path: Path, has: Level, wanted: Level) -> None:

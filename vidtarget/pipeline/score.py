@@ -12,7 +12,9 @@ from typing import Any
 
 from vidtarget.encoders import siglip
 from vidtarget.errors import DataError, UsageError
-from vidtarget.features import kinds
+from vidtarget.features import kinds, pooling
+from vidtarget.intent import model as built_in_intent
+from vidtarget.intent.typology import INTENTS
 from vidtarget.media.video import Video
 from vidtarget.messages import progress
 from vidtarget.pipeline import decoding, isolation
@@ -49,6 +51,8 @@ class Scored:
     embeddings: Table
     concepts: Table
     audience: Table
+    intent: Table
+    """From the built-in model, with reach; or from the user's, if one gives the intents."""
     models: dict[str, Table]
 
 
@@ -124,6 +128,11 @@ def _score(plan: Plan, source: Source) -> Scored | DataError:
     run = Runner(keyframes)
     embeddings = run(kinds.build("embedding"))
     models = {name: run(step) for name, step in plan.models.items()}
-    return Scored(
-        source, video, keyframes, embeddings, run(plan.concepts), run(plan.audience), models
-    )
+    own_intent = next((table for table in models.values() if gives_intent(table)), None)
+    intent = run(pooling.build(own_intent.step, "video") if own_intent else built_in_intent.build())
+    concepts, audience = run(plan.concepts), run(plan.audience)
+    return Scored(source, video, keyframes, embeddings, concepts, audience, intent, models)
+
+
+def gives_intent(table: Table) -> bool:
+    return len(table.columns) > 1 and set(table.columns) <= set(INTENTS)

@@ -8,7 +8,9 @@ import numpy as np
 
 from vidtarget.audience import bands, prior
 from vidtarget.concepts.scoring import SEEN
-from vidtarget.pipeline.score import Plan, Scored
+from vidtarget.intent.model import evidence
+from vidtarget.intent.typology import REACHES
+from vidtarget.pipeline.score import Plan, Scored, gives_intent
 from vidtarget.store.table import Table, dense
 
 TOP = 10
@@ -29,6 +31,7 @@ def summarise(scored: Scored, plan: Plan, top: int | None = None) -> dict[str, A
         "every_shot": video.every_shot,
         "concepts": _concepts(scored, plan, top),
         "audience": _audience(scored.audience, plan.audience_source),
+        **_intent(scored),
     }
     if video.damage:
         summary["partial"] = video.damage
@@ -50,6 +53,8 @@ def _concepts(scored: Scored, plan: Plan, top: int | None) -> list[dict[str, Any
 
 
 def _detects(table: Table) -> bool:
+    if gives_intent(table) or set(table.columns) <= set(REACHES):
+        return False
     return all(step.notes.get("task") != "regression" for step in table.step.walk())
 
 
@@ -93,6 +98,14 @@ def _audience(table: Table, source: str) -> dict[str, Any]:
             for (column, chance), name in zip(chances, clusters.arrays["names"], strict=True)
         ]
     return audience
+
+
+def _intent(scored: Scored) -> dict[str, Any]:
+    shares = _means(scored.intent)
+    reach = {name: shares.pop(f"reach:{name}") for name in REACHES if f"reach:{name}" in shares}
+    own = [name for name, table in scored.models.items() if gives_intent(table)]
+    used = own[:1] or evidence(scored.intent.step, scored.intent.keys)[0]
+    return {"intent": shares, "reach": reach, "intent_from": used}
 
 
 def _means(table: Table) -> dict[str, float]:
