@@ -51,10 +51,16 @@ def apply(step: Step, table: Table) -> Table:
     do not count, and a video with next to nothing else gets the base audience.
     """
     level: Level = step.settings.get("level", "video")
-    profiles, match = estimate(step, table.values)
-    pooled, matched = _pool(profiles, match > 0, table.keys, level)
+    return per_unit(step, *estimate(step, table.values), table.keys, level)
+
+
+def per_unit(
+    step: Step, profiles: np.ndarray, match: np.ndarray, keys: Keys, level: Level
+) -> Table:
+    """Pool what `estimate` gives for the rows of `keys` to videos or shots."""
+    pooled, matched = _pool(profiles, match > 0, keys, level)
     pooled[matched < _LEAST_TIME] = base_profile(step)
-    return Table(table.keys.at(level), COLUMNS, pooled, step)
+    return Table(keys.at(level), COLUMNS, pooled, step)
 
 
 def estimate(step: Step, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -64,9 +70,13 @@ def estimate(step: Step, embeddings: np.ndarray) -> tuple[np.ndarray, np.ndarray
     whose profile is the base audience.
     """
     background = step.parts["background"]
-    found = logits(embeddings, background)
+    return from_logits(step, logits(embeddings, background), is_blank(embeddings, background))
+
+
+def from_logits(step: Step, found: np.ndarray, blank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`estimate`, given the built-in concepts' logits (rows, concepts) and which rows are blank."""
     match = presence(found.max(axis=1, keepdims=True), found)[:, 0]
-    match[(match < _LEAST_MATCH) | is_blank(embeddings, background)] = 0
+    match[(match < _LEAST_MATCH) | blank] = 0
     profiles = softmax(_SHARPNESS * found) @ step.arrays["audiences"]
     profiles[match == 0] = base_profile(step)
     return profiles.astype(np.float32), match

@@ -8,16 +8,38 @@ from vidtarget.errors import UsageError
 EXAMPLE = """
 vt export audience.h5 > audience.csv
 vt export keyframes.h5 --format jpeg -o frames
+vt export scores.h5 --format openrtb --audience audience.h5
 """
+
+_OPTIONS_OF = {
+    "csv": ("--part",),
+    "jsonl": ("--part",),
+    "openrtb": ("--audience", "--taxonomy"),
+    "google-ads": ("--audience",),
+    "vmap": ("--ad-tag",),
+}
 
 
 def command(
     file: Annotated[Path, Argument(metavar="FILE", help="A file that vt wrote.")],
-    format: Annotated[Literal["csv", "jsonl", "jpeg"], Option(help="What to write.")] = "csv",
+    format: Annotated[
+        Literal["csv", "jsonl", "jpeg", "openrtb", "google-ads", "vmap"],
+        Option(help="What to write."),
+    ] = "csv",
     part: Annotated[
         str | None,
         Option(metavar="NAME", help="Another list in the file: videos, shots, failures..."),
     ] = None,
+    audience: Annotated[
+        Path | None, Option(metavar="FILE", help="openrtb, google-ads: from `vt estimate`.")
+    ] = None,
+    taxonomy: Annotated[
+        Literal["2.2", "3.0", "3.1"] | None,
+        Option(help="openrtb: the IAB Content Taxonomy that your own concepts come from."),
+    ] = None,
+    ad_tag: Annotated[
+        str, Option(metavar="URL", help="vmap: the VAST address for breaks that have none.")
+    ] = "",
     output: Annotated[
         Path | None,
         Option(
@@ -25,13 +47,27 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Write a file's rows as text, or its keyframes as images."""
+    """Write a file as text, as images, or in a format for ad servers."""
     from vidtarget.pipeline import export
 
+    given = {"--part": part, "--audience": audience, "--taxonomy": taxonomy, "--ad-tag": ad_tag}
+    for name, value in given.items():
+        if value and name not in _OPTIONS_OF.get(format, ()):
+            raise UsageError(f"{name} does not apply to --format {format}. Leave it out.")
     if format == "jpeg":
         if not output:
             raise UsageError("--format jpeg writes a file per keyframe. Name a folder with -o.")
         export.write_jpegs(file, output)
         return
-    lines = (export.csv_lines if format == "csv" else export.json_lines)(file, part)
-    export.write_lines(lines, output, [file])
+    if format in ("csv", "jsonl"):
+        lines = (export.csv_lines if format == "csv" else export.json_lines)(file, part)
+    else:
+        from vidtarget.pipeline import export_ads
+
+        if format == "openrtb":
+            lines = export_ads.openrtb_lines(file, audience=audience, taxonomy=taxonomy)
+        elif format == "google-ads":
+            lines = export_ads.google_ads_lines(file, audience=audience)
+        else:
+            lines = export_ads.vmap_lines(file, ad_tag=ad_tag)
+    export.write_lines(lines, output, [file, audience])

@@ -35,8 +35,12 @@ def logits(embeddings: np.ndarray, step: Step, name: str = "texts") -> np.ndarra
 
 def is_blank(embeddings: np.ndarray, background: Step) -> np.ndarray:
     """Whether each row is of a flat colour, a gradient, a test pattern or noise: (rows,)."""
-    nearest = logits(embeddings, background, "blanks").max(axis=1)
-    return (nearest >= _BLANK_COSINE * LOGIT_SCALE) | ~embeddings.any(axis=1)
+    return looks_blank(logits(embeddings, background, "blanks")) | ~embeddings.any(axis=1)
+
+
+def looks_blank(blank_logits: np.ndarray) -> np.ndarray:
+    """`is_blank`, given each row's logits for the generated blanks."""
+    return blank_logits.max(axis=1) >= _BLANK_COSINE * LOGIT_SCALE
 
 
 def presence(concept_logits: np.ndarray, background_logits: np.ndarray) -> np.ndarray:

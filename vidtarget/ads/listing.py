@@ -1,0 +1,214 @@
+"""From scores to records: which pairs are listed, in what order, and with what reasons."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from vidtarget.ads import safety
+from vidtarget.ads.rules import Rules
+from vidtarget.store.keys import Keys, texts
+from vidtarget.store.table import Records
+
+By = Literal["video", "campaign"]
+Unit = Literal["video", "scene"]
+Pairs = dict[str, np.ndarray]
+"""Columns about pairs of a `campaign` and a `unit`, which are both given by position."""
+_LEAST_BLOCKED = 10
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The `top` campaigns for each video or scene, or the `top` of those for each campaign."""
+
+    by: By = "video"
+    level: Unit = "video"
+    top: int = 3
+
+    @property
+    def most_blocked(self) -> int:
+        """Blocked pairs are listed in the same way, by the score that they would have had."""
+        return max(self.top, _LEAST_BLOCKED)
+
+    def leaders(self, scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The campaigns and units of the best positive scores in a (campaigns, units) array."""
+        lists = scores if self.by == "campaign" else np.ascontiguousarray(scores.T)
+        kept = lists > 0
+        if len(full := np.flatnonzero(np.count_nonzero(kept, axis=1) > count)):
+            crowded = lists[full]
+            kept[full] = crowded >= np.sort(crowded, axis=1)[:, -count, None]
+        owner, entry = np.nonzero(kept)
+        order, _ = _ranked(owner, lists[owner, entry], count)
+        return (
+            (owner[order], entry[order]) if self.by == "campaign" else (entry[order], owner[order])
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The leading pairs in one block of videos."""
+
+    units: Keys
+    matches: Pairs
+    blocked: Pairs
+    counts: np.ndarray
+    """How many units each campaign fits, and from how many it is blocked: (2, campaigns)."""
+    unmatched: int
+
+
+def as_records(rules: Rules, blocks: Sequence[Findings], wanted: Listing) -> Records:
+    """Join the findings of blocks of videos."""
+    units = Keys.concat([block.units for block in blocks])
+    firsts = np.cumsum([0, *(len(block.units) for block in blocks[:-1])])
+    matches = _joined([block.matches for block in blocks], firsts, wanted, wanted.top)
+    blocked = _joined([block.blocked for block in blocks], firsts, wanted, wanted.most_blocked)
+    names = texts(campaign.name for campaign in rules.campaigns)
+    counts = np.sum([block.counts for block in blocks], axis=0)
+    lift = matches["share"] / rules.targets.base[matches["campaign"]]
+    columns = _places(units, matches["unit"]) | {
+        "rank": matches["rank"],
+        "campaign": names[matches["campaign"]],
+        "score": _rounded(matches["score"]),
+        "share": _rounded(matches["share"]),
+        "lift": _rounded(lift),
+        "topic": _rounded(np.where(matches["concept"] < 0, np.nan, matches["topic"])),
+        "time": _rounded(matches["time"]),
+        "reasons": _reasons(rules, matches, lift),
+    }
+    refusals = _places(units, blocked["unit"]) | {
+        "campaign": names[blocked["campaign"]],
+        "rule": texts(safety.RULES)[blocked["rule"]],
+        "reason": _objections(rules, blocked),
+        "time": _rounded(blocked["time"]),
+    }
+    notes = {
+        "by": wanted.by,
+        "level": wanted.level,
+        "audience": rules.source,
+        "videos": len(units.videos),
+        "unmatched": sum(block.unmatched for block in blocks),
+        "blocked": int(counts[1].sum()),
+    }
+    extras = {"blocked": refusals, "campaigns": _described(rules, names, counts)}
+    return Records("matches", columns, extras, notes)
+
+
+def as_summary(records: Records) -> dict[str, list[dict[str, Any]]]:
+    """One video's matches and blocked campaigns, as values that JSON can hold."""
+    return {
+        name: [
+            {key: None if cell != cell else cell for key, cell in row.items() if key != "video"}
+            for row in Records(name, columns).rows()
+        ]
+        for name, columns in (
+            ("campaigns", records.columns),
+            ("blocked", records.extras["blocked"]),
+        )
+    }
+
+
+def no_blocks() -> Pairs:
+    """The columns of blocked scenes, with no rows."""
+    kinds = {"video": object, "scene": np.int64, "start": float, "end": float}
+    kinds |= {"campaign": object, "rule": object, "reason": object, "time": float}
+    return {name: np.zeros(0, kind) for name, kind in kinds.items()}
+
+
+def _ranked(owners: np.ndarray, scores: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of each owner's best entries, in order, and their ranks. Ties keep order."""
+    # The bits of a float32 that is not negative sort as it does, so one key serves for both.
+    order = np.argsort((owners << 32) - scores.view(np.int32), kind="stable")
+    ranks = np.arange(1, len(order) + 1) - np.searchsorted(owners[order], owners[order])
+    return order[ranks <= count], ranks[ranks <= count]
+
+
+def _joined(blocks: list[Pairs], firsts: np.ndarray, wanted: Listing, count: int) -> Pairs:
+    pairs = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    pairs["unit"] += np.repeat(firsts, [len(block["unit"]) for block in blocks])
+    owners = pairs["campaign" if wanted.by == "campaign" else "unit"]
+    order, ranks = _ranked(owners, pairs["score"], count)
+    return {name: values[order] for name, values in pairs.items()} | {"rank": ranks}
+
+
+def _places(units: Keys, rows: np.ndarray) -> Pairs:
+    places = {"video": units.videos.id[units.video_of_row[rows]]}
+    if units.level == "video":
+        return places
+    scenes = units.shots.take(rows)
+    numbers = scenes.name.astype(np.int64)
+    return places | {"scene": numbers, "start": _rounded(scenes.start), "end": _rounded(scenes.end)}
+
+
+def _reasons(rules: Rules, matches: Pairs, lift: np.ndarray) -> np.ndarray:
+    def topic(concept: int) -> str:
+        return f"shows {rules.topics.names[concept - 1]}; " if concept else ""
+
+    def audience(campaign: int, tenths: int) -> str:
+        return f"{rules.targets.names[campaign]} at {tenths / 10:.1f}x the base audience"
+
+    def intent(campaign: int, percent: int) -> str:
+        intents = rules.campaigns[campaign].intents
+        return f"; {percent}% likely to be {' or '.join(intents)}" if intents else ""
+
+    return (
+        _worded(topic, matches["concept"] + 1)
+        + _worded(audience, matches["campaign"], np.rint(10 * lift))
+        + _worded(intent, matches["campaign"], np.rint(100 * matches["intent"]))
+    )
+
+
+def _objections(rules: Rules, blocked: Pairs) -> np.ndarray:
+    def objection(rule: int, campaign: int, detail: int, from_prior: int) -> str:
+        if rule == safety.UNSEEN:
+            return f"its rules cannot be checked: {safety.GAPS[detail]}"
+        if rule == safety.MINORS:
+            source = " by the built-in prior" * from_prior
+            share = f"{detail}% of the audience is under 18{source}"
+            return f"age-restricted, and {share} (the limit is {safety.MOST_MINORS:.0%})"
+        seen = rules.topics.names[detail]
+        if rule == safety.CHILDREN:
+            return f"age-restricted, and it shows children's content: {seen}"
+        avoid = rules.campaigns[campaign].avoid
+        if seen in avoid:
+            return f"it shows {seen}, a topic to avoid"
+        topic = next(topic for topic in avoid if detail in rules.topics.related[topic])
+        return f"it shows {seen}, which is close to {topic}, a topic to avoid"
+
+    rule = blocked["rule"]
+    detail = np.select(
+        [rule == safety.UNSEEN, rule == safety.MINORS],
+        [blocked["gap"], np.rint(100 * blocked["minors"])],
+        blocked["concept"],
+    )
+    return _worded(objection, rule, blocked["campaign"], detail, blocked["from_prior"])
+
+
+def _worded(words: Callable[..., str], *columns: np.ndarray) -> np.ndarray:
+    """`words(*row)` for each row of small whole numbers, called once for each distinct row."""
+    whole = [column.astype(np.int64) for column in columns]
+    sizes = [int(column.max(initial=0)) + 1 for column in whole]
+    distinct, places = np.unique(np.ravel_multi_index(whole, sizes), return_inverse=True)
+    return texts(map(words, *(part.tolist() for part in np.unravel_index(distinct, sizes))))[places]
+
+
+def _described(rules: Rules, names: np.ndarray, counts: np.ndarray) -> Pairs:
+    lists = {
+        key: texts(", ".join(getattr(campaign, key)) for campaign in rules.campaigns)
+        for key in ("topics", "avoid", "intents")
+    }
+    return {
+        "campaign": names,
+        "target": texts(rules.targets.names),
+        **lists,
+        "bid": rules.bids,
+        "age_restricted": np.array([campaign.age_restricted for campaign in rules.campaigns]),
+        "fits": counts[0],
+        "blocked": counts[1],
+    }
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    return values.astype(np.float64).round(6)

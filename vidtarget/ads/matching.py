@@ -1,0 +1,182 @@
+"""Scoring campaigns against videos or scenes.
+
+    score = bid x lift x topic x intent
+
+`lift` is the share of the audience that is on target, over that share of the base audience.
+`topic` is the presence of the campaign's clearest topic, averaged over the running time, and
+`intent` the probability of its intents. What a campaign does not ask for counts as 1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from vidtarget.ads import listing, safety, targets
+from vidtarget.ads.listing import Findings, Listing
+from vidtarget.ads.rules import Rules
+from vidtarget.ads.sightings import Sightings, look
+from vidtarget.ads.topics import gather
+from vidtarget.audience import prior
+from vidtarget.errors import DataError, some
+from vidtarget.intent.typology import INTENTS
+from vidtarget.readers.campaigns import Campaign, suggestion
+from vidtarget.store.keys import Level
+from vidtarget.store.step import Step
+from vidtarget.store.table import Records, Table, dense
+
+GLIMPSED = 0.3
+"""The presence that one of its topics must reach, in some keyframe, for a campaign to fit."""
+LIKELY = 0.35
+"""The probability that its intents must reach together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What is known of some whole videos. All the tables have the same videos, in one order."""
+
+    embeddings: Table
+    """For scenes, as from `scenes.as_scenes`."""
+    audience: Table | None = None
+    """A row per video. With none, the built-in prior is used."""
+    scene_audience: Table | None = None
+    """A row per scene, where there are scenes and an `audience`."""
+    intent: Table | None = None
+    every_shot: bool = True
+
+
+def needs_every_shot(campaigns: Sequence[Campaign]) -> bool:
+    """Whether any campaign has a topic to avoid or is age-restricted."""
+    return any(map(safety.any_shot_rule, campaigns))
+
+
+def prepare(campaigns: Sequence[Campaign], audience: Step) -> Rules:
+    """Check campaigns against an audience model or the prior, and load their topics, once."""
+    columns = prior.COLUMNS if audience.op == "prior" else tuple(audience.arrays["columns"])
+    source = prior.SOURCE if audience.op == "prior" else "audience model"
+    return rules_for(tuple(campaigns), audience, columns, f"the {source}")
+
+
+@lru_cache(maxsize=4)
+def rules_for(
+    campaigns: tuple[Campaign, ...], step: Step, columns: tuple[str, ...], source: str
+) -> Rules:
+    """Like `prepare`, for any table of audiences, which `source` names."""
+    for campaign in campaigns:
+        if unknown := [intent for intent in campaign.intents if intent not in INTENTS]:
+            remedy = suggestion(unknown[0], INTENTS)
+            raise campaign.error(f"the intent `{some(unknown[:1])}` is unknown. {remedy}")
+    resolved = targets.resolve(campaigns, step, columns, source)
+    return Rules(campaigns, resolved, gather(campaigns), source)
+
+
+def match_video(
+    campaigns: Sequence[Campaign],
+    embeddings: Table,
+    audience: Table,
+    intent: Table | None = None,
+    *,
+    every_shot: bool,
+) -> Records:
+    """All campaigns that fit one video, best first, and all that are blocked.
+
+    `audience` and `intent` have one row. `every_shot` says whether the embeddings leave none out.
+    """
+    rules, wanted = prepare(campaigns, audience.step), Listing(top=len(campaigns))
+    evidence = Evidence(embeddings, audience, intent=intent, every_shot=every_shot)
+    return listing.as_records(rules, [judge(rules, evidence, wanted)], wanted)
+
+
+def judge(rules: Rules, evidence: Evidence, wanted: Listing) -> Findings:
+    """Score every campaign for every video or scene, and keep the pairs that may be listed."""
+    keys, topics = evidence.embeddings.keys, rules.topics
+    level: Level = "shot" if wanted.level == "scene" else "video"
+    units = keys.at(level)
+    videos = units.video_of_row
+    given = [table for table in (evidence.audience, evidence.scene_audience) if table is not None]
+    for table in (*given, evidence.intent):
+        if table is not None and not np.array_equal(table.keys.videos.id, keys.videos.id):
+            raise DataError(f"the tables to match do not all have {some(keys.videos.id)}.")
+    untold = any((_own_minors(rules, table) <= 0).any() for table in given)
+    needs_prior = not given or (rules.restricted and untold)
+    sightings = look(topics, evidence.embeddings, audience=needs_prior)
+    if not given:
+        given = [sightings.audience(each) for each in dict.fromkeys(("video", level))]
+
+    minors = _minors(rules, given, sightings)
+    gaps = safety.gaps(keys, every_shot=evidence.every_shot)[videos]
+    codes = safety.blocks(
+        rules.campaigns, topics, sightings, videos=videos, minors=minors.share, unseen=gaps > 0
+    )
+    share = _weighted(rules.targets.weights, given[-1].values)
+    topic = sightings.mean(level)[topics.wanted]
+    topic[topics.wanted == 0] = 1
+    fits = sightings.highest(level) >= GLIMPSED
+    fits[0] = True
+    score = share * (rules.bids / rules.targets.base).astype(np.float32)[:, None] * topic
+    intent = _intent(rules, evidence.intent, videos)
+    fitting = fits[topics.wanted] & (intent >= LIKELY) & (score > 0) & (codes == safety.CLEAR)
+    score *= intent
+
+    campaign, unit = wanted.leaders(score * fitting, wanted.top)
+    concept, time = sightings.evidence(topics, topics.wanted[campaign], unit, level)
+    matches = {"campaign": campaign, "unit": unit, "concept": concept, "time": time}
+    for name, values in (("score", score), ("share", share), ("topic", topic), ("intent", intent)):
+        matches[name] = values[campaign, unit]
+
+    campaign, unit = wanted.leaders((score + 1e-30) * (codes > 0), wanted.most_blocked)
+    rule = codes[campaign, unit]
+    causes = [rule == safety.CHILDREN, rule == safety.AVOID]
+    groups = np.select(causes, [topics.children, topics.avoided[campaign]])
+    concept, time = sightings.evidence(topics, groups, videos[unit], "video")
+    blocked = {"campaign": campaign, "unit": unit, "concept": concept, "time": time, "rule": rule}
+    blocked |= {"score": score[campaign, unit], "gap": gaps[unit]}
+    blocked |= {"minors": minors.share[unit], "from_prior": minors.from_prior[unit]}
+    counts = np.stack([fitting.sum(axis=1), (codes > 0).sum(axis=1)])
+    return Findings(units, matches, blocked, counts, int((~fitting.any(axis=0)).sum()))
+
+
+def _weighted(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(campaigns, units). In float64, so that the float32 result is the same in any batch."""
+    return (weights @ dense(values).T.astype(np.float64)).astype(np.float32)
+
+
+def _own_minors(rules: Rules, audience: Table) -> np.ndarray:
+    return _weighted(rules.targets.minors, audience.values)
+
+
+def _minors(rules: Rules, audiences: list[Table], sightings: Sightings) -> safety.Minors:
+    """The share under 18 of each video; of a scene, the higher of its own and its video's."""
+    found = []
+    for audience in audiences:
+        share = _own_minors(rules, audience)
+        untold = (share <= 0) & rules.restricted
+        if untold.any():
+            estimate = sightings.audience(audience.keys.level)
+            weights = targets.minor_weights(estimate.columns)
+            share = np.where(untold, _weighted(weights, estimate.values), share)
+        found.append((share, untold))
+    videos = audiences[-1].keys.video_of_row
+    (whole, whole_untold), (own, own_untold) = found[0], found[-1]
+    higher = whole[videos] > own
+    return safety.Minors(
+        np.where(higher, whole[videos], own), np.where(higher, whole_untold[videos], own_untold)
+    )
+
+
+def _intent(rules: Rules, table: Table | None, videos: np.ndarray) -> np.ndarray:
+    """The probability of each campaign's intents, or 1: (campaigns, units)."""
+    chances = np.ones((len(rules.campaigns), len(videos)), np.float32)
+    for at, campaign in enumerate(rules.campaigns):
+        if not campaign.intents:
+            continue
+        if table is None or not set(campaign.intents) <= set(table.columns):
+            raise campaign.error(
+                f"it wants {some(campaign.intents)}, and there is no such intent score. "
+                "Give a table from `vt intent`."
+            )
+        chances[at] = np.sum([table[intent] for intent in campaign.intents], axis=0)[videos]
+    return chances

@@ -1,0 +1,29 @@
+"""Campaigns made ready for matching."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vidtarget.ads.targets import Targets
+from vidtarget.ads.topics import Topics
+from vidtarget.readers.campaigns import Campaign
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    campaigns: tuple[Campaign, ...]
+    targets: Targets
+    topics: Topics
+    source: str
+    """Where the audiences come from."""
+
+    @cached_property
+    def bids(self) -> np.ndarray:
+        return np.array([campaign.bid for campaign in self.campaigns])
+
+    @cached_property
+    def restricted(self) -> bool:
+        return any(campaign.age_restricted for campaign in self.campaigns)

@@ -1,0 +1,140 @@
+"""Whom each campaign is for, as weights on the columns of an audience table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from vidtarget.audience import bands
+from vidtarget.audience.bands import ADULT, GENDERS, MINORS, Band
+from vidtarget.audience.base import default_base
+from vidtarget.errors import some
+from vidtarget.features import pooling
+from vidtarget.readers.campaigns import Campaign
+from vidtarget.store.step import Step
+
+MOSTLY = 0.5
+_TRACE = 0.002
+"""A base audience with a smaller share under 18 comes from data that leaves them out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    weights: np.ndarray
+    """(campaigns, columns): a row of the audience table times these is the share on target."""
+    base: np.ndarray
+    """Each campaign's share of the base audience."""
+    names: list[str]
+    """Each campaign's target in words."""
+    minors: np.ndarray
+    """Weights for the share under 18: all 0 where the table cannot tell it."""
+
+
+def resolve(
+    campaigns: Sequence[Campaign], step: Step, columns: tuple[str, ...], source: object
+) -> Targets:
+    """Fit the campaigns to the audience tables that `step` makes. `source` names those."""
+    base = _base(step, columns, source)
+    resolved = [
+        _cluster(one, step, columns, source) if one.clusters else _people(one, columns, source)
+        for one in campaigns
+    ]
+    weights = np.array([weights for weights, _ in resolved])
+    minors = minor_weights(columns)
+    return Targets(
+        weights,
+        np.fmax((weights * base).sum(axis=1), 1e-6),
+        [name for _, name in resolved],
+        minors * (base @ minors >= _TRACE),
+    )
+
+
+def minor_weights(columns: Sequence[str]) -> np.ndarray:
+    """1 for each column under 18. A band such as 13+ or 13-24 does not tell, and so gives none."""
+    told = bands.covers(columns, MINORS) and MINORS.last in {
+        band.last for band in bands.bands_of(columns)
+    }
+    return bands.target_weights(columns, ages=MINORS) * told
+
+
+def _base(step: Step, columns: tuple[str, ...], source: object) -> np.ndarray:
+    """What lift is measured against: the model's own base, or else the default population."""
+    cells = bands.profile_columns(columns, str(source))
+    arrays = pooling.unpooled(step).arrays
+    base = np.zeros(len(columns))
+    if np.shape(arrays.get("base")) == (len(cells),):
+        base[cells] = arrays["base"]
+    else:
+        for at, cell in enumerate(map(bands.parse_column, columns)):
+            if cell:
+                inside = _weights(tuple(bands.column_names()), (cell.band,), (cell.gender,))
+                base[at] = default_base() @ inside
+        base /= max(base.sum(), 1e-12)
+    if clusters := [at for at, name in enumerate(columns) if name.startswith("cluster:")]:
+        base[clusters] = arrays.get("cluster_shares", 1 / len(clusters))
+    return base
+
+
+def _people(campaign: Campaign, columns: tuple[str, ...], source: object) -> tuple[np.ndarray, str]:
+    ages = _merged(campaign.ages or [Band(ADULT)])
+    if ages[0].first < ADULT:
+        raise campaign.error(f"it targets minors, which vt never does. Start its ages at {ADULT}.")
+    known = bands.bands_of(columns)
+    told = len(known) > 1 and all(bands.covers(columns, band) for band in ages)
+    if ages != (Band(ADULT),) and not told:
+        raise campaign.error(
+            f"it is for ages {some(ages)}, which {source} does not tell: it has {some(known, 9)}. "
+            "Change the ages, or use an audience that has them."
+        )
+    genders = campaign.genders or GENDERS
+    if lacking := set(genders) - {name.partition(":")[0] for name in columns}:
+        raise campaign.error(f"{source} has no {some(lacking)} columns. Use a whole audience.")
+    who = genders[0] if len(genders) == 1 else "all"
+    return _weights(columns, ages, genders), f"{who} {', '.join(map(str, ages))}"
+
+
+def _cluster(
+    campaign: Campaign, step: Step, columns: tuple[str, ...], source: object
+) -> tuple[np.ndarray, str]:
+    found = [part for part in step.walk() if part.op == "clusters"]
+    names = [f"cluster:{number}" for number in campaign.clusters]
+    if len(found) != 1 or "cluster:1" not in columns:
+        raise campaign.error(
+            f"it targets a cluster, and {source} does not come from one set of clusters. Use the "
+            "audience of a model from `vt train --audience`, or target ages and genders."
+        )
+    centres, cells = found[0].arrays["centres"], found[0].settings["columns"]
+    if not set(names) <= set(columns) or max(campaign.clusters) > len(centres):
+        raise campaign.error(f"{source} has clusters 1 to {len(centres)}. Choose one of them.")
+    described = []
+    for number in campaign.clusters:
+        centre = centres[number - 1]
+        described.append(f"cluster {number} ({found[0].arrays['names'][number - 1]})")
+        minors = centre @ bands.target_weights(cells, ages=MINORS)
+        if minors >= min(MOSTLY, bands.by_age(centre, cells).max()) - 1e-6:
+            raise campaign.error(
+                f"{described[-1]} is {minors:.0%} minors, more than any other age, and vt never "
+                "targets them. Choose another cluster, or adult ages."
+            )
+    return np.isin(columns, names).astype(float), " or ".join(described)
+
+
+def _merged(ranges: Sequence[tuple[int, int]]) -> tuple[Band, ...]:
+    """Join ranges that touch or overlap, so that nobody counts twice."""
+    merged: list[Band] = []
+    for first, last in sorted(ranges):
+        if merged and first <= merged[-1].last + 1:
+            merged[-1] = Band(merged[-1].first, max(last, merged[-1].last))
+        else:
+            merged.append(Band(first, last))
+    return tuple(merged)
+
+
+@lru_cache(maxsize=256)
+def _weights(
+    columns: tuple[str, ...], ages: tuple[Band, ...], genders: tuple[str, ...]
+) -> np.ndarray:
+    return np.sum([bands.target_weights(columns, ages=band, genders=genders) for band in ages], 0)

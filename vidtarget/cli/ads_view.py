@@ -1,0 +1,87 @@
+"""Matches, breaks and scenes as tables, or as a line of JSON for each row."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from vidtarget.audience import bands
+from vidtarget.cli.output import clock, print_json, print_table
+from vidtarget.messages import log
+from vidtarget.store.table import Columns, Records
+
+_ROWS_WHEN_STORED = 200
+_TIMES = ("time", "start", "end")
+
+
+def show_matches(records: Records, *, json: bool, stored: Path | None) -> None:
+    """In JSON, a blocked pair has `blocked` (the rule) and `reason`, and no rank."""
+    blocked = records.extras["blocked"]
+    if json:
+        for row in records.rows():
+            print_json(row)
+        for row in Records("blocked", blocked).rows():
+            print_json({"blocked" if key == "rule" else key: cell for key, cell in row.items()})
+        return
+    place = ["video", "start", "end"] if records.notes["level"] == "scene" else ["video"]
+    by_video = records.notes["by"] == "video"
+    pair = [*place, "rank", "campaign"] if by_video else ["campaign", "rank", *place]
+    most = _ROWS_WHEN_STORED if stored else None
+    _table(records.columns, [*pair, "score", "share", "lift", "reasons"], most=most)
+    _blocked(blocked, [name for name in pair if name != "rank"], most)
+    if most and max(len(records), len(blocked["rule"])) > most:
+        log.info(f"these are the first {most} rows: `vt export {stored}` gives all")
+
+
+def show_breaks(records: Records, *, json: bool) -> None:
+    blocked = list(Records("blocked", records.extras["blocked"]).rows())
+    if json:
+        for row in records.rows():
+            refused = [
+                {key: one[key] for key in ("campaign", "rule", "reason", "time")}
+                for one in blocked
+                if one["scene"] == row["scene"]
+            ]
+            print_json(row | {"blocked": refused})
+        return
+    header = ["rank", "time", "score", "change", "quiet"]
+    header += ["speech"] if records.columns["speech"].any() else []
+    header += ["campaign", "share", "lift", "reasons"] if records.notes["campaigns"] else []
+    _table(records.columns, header)
+    _blocked(records.extras["blocked"], ["start", "end", "campaign"], None)
+
+
+def show_scenes(records: Records, *, json: bool) -> None:
+    scenes = Records("scenes", records.extras["scenes"])
+    if json:
+        for row in scenes.rows():
+            print_json(row)
+        return
+    import numpy as np
+
+    cells = [name for name in scenes.columns if bands.parse_column(name)]
+    profiles = np.stack([scenes.columns[name] for name in cells], axis=1)
+    shares = dict(zip(bands.GENDERS, bands.by_gender(profiles, cells).T, strict=True))
+    shares |= zip(map(str, bands.bands_of(cells)), bands.by_age(profiles, cells).T, strict=True)
+    columns = {name: scenes.columns[name] for name in ("scene", "start", "end")} | shares
+    _table(columns, list(columns))
+
+
+def _blocked(blocked: Columns, first: list[str], most: int | None) -> None:
+    if len(blocked["rule"]):
+        print("" if sys.stdout.isatty() else "\nblocked")
+        _table(blocked, [*first, "reason", "time"], "Blocked", most)
+
+
+def _table(
+    columns: Columns, header: Sequence[str], title: str = "", most: int | None = None
+) -> None:
+    rows = islice(Records(title, {name: columns[name] for name in header}).rows(), most)
+    print_table(header, map(_cells, rows), title)
+
+
+def _cells(row: Mapping[str, Any]) -> list[Any]:
+    return [clock(cell) if name in _TIMES else cell for name, cell in row.items()]

@@ -1,0 +1,84 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from vidtarget.cli import options
+from vidtarget.errors import UsageError
+
+EXAMPLE = """
+vt match features.h5 --campaigns campaigns.toml --audience audience.h5 -o matches.h5
+vt match features.h5 --ages 55+ --gender female --level scene
+"""
+
+
+def command(
+    source: Annotated[
+        Path, Argument(metavar="FILE", help="The videos' embeddings, from `vt features`.")
+    ],
+    campaigns: Annotated[
+        Path | None, Option(metavar="FILE", help="Campaigns, in TOML or CSV.")
+    ] = None,
+    audience: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="From `vt estimate` or `vt profiles`. Default: the prior."),
+    ] = None,
+    intent: Annotated[
+        Path | None, Option(metavar="FILE", help="From `vt intent`. Default: the built-in model.")
+    ] = None,
+    by: Annotated[
+        Literal["video", "campaign"] | None,
+        Option(
+            help="List the best campaigns for each video, or the best videos for each campaign."
+        ),
+    ] = None,
+    campaign: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The best videos for just this campaign. May be repeated."),
+    ] = None,
+    level: Annotated[
+        Literal["video", "scene"], Option(help="Match whole videos, or each of their scenes.")
+    ] = "video",
+    top: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Default: 3 for each video, or 10 for each campaign."),
+    ] = None,
+    ages: Annotated[
+        str, Option(metavar="RANGE", help="In place of --campaigns: an audience, such as 20-40.")
+    ] = "",
+    gender: Annotated[str, Option(metavar="WORD", help="Likewise: female or male.")] = "",
+    cluster: Annotated[str, Option(metavar="N", help="Likewise: a cluster's number.")] = "",
+    topics: Annotated[str, Option(metavar="TEXT", help="Likewise: topics, split on commas.")] = "",
+    only: options.Only = None,
+    json: options.Json = False,
+    output: options.MaybeOutput = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Match campaigns to videos or scenes, with the reasons.
+
+    Campaigns that are age-restricted or avoid a topic are blocked where they must not run.
+    """
+    from vidtarget.cli.ads_view import show_matches
+    from vidtarget.pipeline.match import match
+    from vidtarget.readers.campaigns import make_campaign
+
+    typed = {"ages": ages, "genders": gender, "clusters": cluster, "topics": topics}
+    if bool(campaigns) == any(typed.values()):
+        raise UsageError(
+            "give either --campaigns FILE, or an audience with --ages, --gender, --cluster and "
+            "--topics."
+        )
+    records = match(
+        source,
+        campaigns or [make_campaign({"name": "target", **typed}, "the options")],
+        audience=audience,
+        intent=intent,
+        by=by or ("campaign" if campaign or not campaigns else "video"),
+        level=level,
+        top=top,
+        campaign=campaign or (),
+        only=only,
+        output=output,
+        jobs=jobs,
+    )
+    show_matches(records, json=json, stored=output)

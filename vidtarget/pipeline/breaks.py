@@ -1,0 +1,263 @@
+"""`vt breaks`: where one video can be interrupted, and by which campaign."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from vidtarget.ads import breaks as choice
+from vidtarget.ads import listing, matching, scenes
+from vidtarget.ads.breaks import Options
+from vidtarget.ads.listing import Listing
+from vidtarget.audience import prior
+from vidtarget.errors import DataError, UsageError, counted
+from vidtarget.features import kinds
+from vidtarget.media.video import Video
+from vidtarget.messages import log, progress
+from vidtarget.pipeline import decoding, isolation
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.predict import AUDIENCE_OPS, prior_step
+from vidtarget.pipeline.sources import Source, find_sources
+from vidtarget.pipeline.steps import check_computable, run
+from vidtarget.readers.campaigns import Campaign, read_campaigns
+from vidtarget.readers.subtitles import video_cues
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import read_model, write_records
+from vidtarget.store.keys import Shots, texts
+from vidtarget.store.step import Step
+from vidtarget.store.table import Columns, Keyframes, Records, Table
+
+_POWERS = "vidtarget.media.loudness:powers"
+_FRAMES_AT_ONCE = 32
+_DEFAULTS = Options()
+
+
+def breaks(
+    path: Path,
+    *,
+    campaigns: Path | None = None,
+    model: Path | None = None,
+    base: Path | None = None,
+    options: Options = _DEFAULTS,
+    output: Path | None = None,
+    timeout: float = isolation.STALL_SECONDS,
+    jobs: int | None = None,
+) -> Records:
+    """Decode a video and rank its breaks. `model` or `base` decide the audience of its scenes."""
+    from vidtarget.pipeline.score import warm_encoder
+
+    if path.is_dir() or len(sources := find_sources([path])) != 1:
+        raise UsageError(f"{path} is not one video. Run `vt breaks` for each.")
+    source = sources[0]
+    inputs = [path, campaigns, model, base]
+    with replacing(output, inputs) if output else nullcontext() as scratch, Workers(jobs):
+        warm_encoder(sources)
+        audience = _audience_step(model, base)
+        listed = read_campaigns(campaigns) if campaigns else ()
+        if listed:
+            matching.prepare(listed, audience)
+        try:
+            with progress("finding shots", 1, bar_format="{l_bar}{bar}", delay=1) as bar:
+                video = decoding.decode(
+                    source,
+                    decoding.EXTRACT,
+                    timeout=timeout,
+                    tick=lambda at: bar.update(at - bar.n),
+                )
+            keyframes = decoding.as_keyframes(source, video, Step("keyframes"))
+        except DataError as error:
+            raise DataError(f"{path}: {error}") from error
+        if video.damage:
+            log.warning(f"{path} is partial: {video.damage}")
+        records = find_breaks(
+            source,
+            video,
+            _embed(keyframes),
+            audience,
+            listed,
+            keyframes=keyframes,
+            options=options,
+            timeout=timeout,
+        )
+        if scratch:
+            write_records(scratch, records)
+    return records
+
+
+def find_breaks(
+    source: Source,
+    video: Video,
+    embeddings: Table,
+    audience: Step,
+    campaigns: Sequence[Campaign] = (),
+    intent: Table | None = None,
+    *,
+    keyframes: Keyframes | None = None,
+    options: Options = _DEFAULTS,
+    timeout: float = isolation.STALL_SECONDS,
+) -> Records:
+    """A decoded video's breaks, best first, each with the best campaign for the scene before it.
+
+    `keyframes` are needed for an audience model on other features than embeddings. Without
+    `intent`, the built-in model is used.
+    """
+    if not video.every_shot:
+        raise UsageError("breaks are found among all cuts, and not in a sample. Add --every-shot.")
+    shots, change = embeddings.keys.shots, scenes.changes(embeddings)
+    starts = scenes.scene_starts(shots, change)
+    cuts, columns = _choose(source, video, shots, change, starts, options, timeout)
+    starts = np.union1d(starts, cuts)
+    columns["scene"] = np.searchsorted(starts, cuts)
+    per_scene = scene_audience(embeddings, audience, keyframes=keyframes, starts=starts)
+
+    matches = None
+    if campaigns:
+        given = [embeddings, keyframes] if keyframes else [embeddings]
+        if intent is None and any(campaign.intents for campaign in campaigns):
+            from vidtarget.intent import model
+
+            intent = run(model.build(), embeddings)
+        grouped = scenes.as_scenes(embeddings, starts)
+        evidence = matching.Evidence(grouped, run(audience, *given), per_scene, intent)
+        rules, wanted = (
+            matching.prepare(campaigns, audience),
+            Listing("video", "scene", len(campaigns)),
+        )
+        matches = listing.as_records(rules, [matching.judge(rules, evidence, wanted)], wanted)
+
+    spacing, margin = options.distances(video.duration)
+    notes = {
+        "video": source.id,
+        "path": str(source.path.absolute()),
+        "duration": video.duration,
+        "spacing": spacing,
+        "margin": margin,
+        "audience": prior.SOURCE if audience.op == "prior" else "audience model",
+        "campaigns": len(campaigns),
+    }
+    columns |= _fillers(columns["scene"], matches, campaigns)
+    extras = {"scenes": _scenes(per_scene), "blocked": _blocked(columns["scene"], matches)}
+    return Records("breaks", columns, extras, notes)
+
+
+def scene_audience(
+    embeddings: Table,
+    audience: Step,
+    *,
+    keyframes: Keyframes | None = None,
+    starts: np.ndarray | None = None,
+) -> Table:
+    """An estimate for each scene, as a table whose shots are the scenes. `starts` are their own."""
+    starts = scenes.find_scenes(embeddings) if starts is None else starts
+    given: list[Table | Keyframes] = [scenes.as_scenes(embeddings, starts)]
+    given += [scenes.as_scenes(keyframes, starts)] if keyframes else []
+    table = run(replace(audience, settings={**audience.settings, "level": "shot"}), *given)
+    if table.keys.level != "shot":
+        raise DataError(
+            "the audience model rests on features of whole videos, and so cannot tell scenes "
+            "apart. Use one that was trained on features of keyframes, or leave out --model."
+        )
+    return table
+
+
+def _audience_step(model: Path | None, base: Path | None) -> Step:
+    if not model:
+        return prior_step(base)
+    if base:
+        raise UsageError("--base is for the built-in prior: a --model has its own. Drop one.")
+    step = read_model(model)
+    if step.op not in AUDIENCE_OPS:
+        raise DataError(f"{model} does not estimate audiences. Use one from `vt train --audience`.")
+    check_computable(step, model)
+    return step
+
+
+def _embed(keyframes: Keyframes) -> Table:
+    step, parts = kinds.build("embedding"), []
+    with progress("embedding", len(keyframes), unit="keyframe", delay=1) as bar:
+        for start in range(0, len(keyframes), _FRAMES_AT_ONCE):
+            rows = np.arange(start, min(start + _FRAMES_AT_ONCE, len(keyframes)))
+            parts.append(run(step, keyframes.take(rows)))
+            bar.update(len(rows))
+    return replace(parts[0], keys=keyframes.keys, values=np.vstack([part.values for part in parts]))
+
+
+def _choose(
+    source: Source,
+    video: Video,
+    shots: Shots,
+    change: np.ndarray,
+    starts: np.ndarray,
+    options: Options,
+    timeout: float,
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The shots before which to break, best first, and their columns."""
+    spacing, margin = options.distances(video.duration)
+    times = shots.start
+    inside = np.isfinite(change) & (times >= margin) & (times <= video.duration - margin)
+    gaps = choice.speech_gaps(times, video_cues(source.subtitles, video.cues))
+    speech = gaps < 0
+    free = np.flatnonzero(inside & (options.over_speech | ~speech))
+    cuts = np.intersect1d(free, starts)
+    if spoken := np.count_nonzero(inside & speech) * (not options.over_speech and not len(cuts)):
+        log.info(f"speech runs across {counted(int(spoken), 'cut')}: --over-speech allows them")
+    if not len(free):
+        log.warning(
+            f"{source.path} has no break: no cut is clear of speech and at least {margin:.3g} s "
+            "from both ends."
+        )
+    elif not len(cuts):
+        log.warning(f"{source.path} has no change of scene to break at: these are cuts within one")
+        cuts = free
+    try:
+        step = {"step": choice.SOUND_STEP}
+        powers = isolation.call(_POWERS, source.path, step, timeout=timeout) if len(cuts) else []
+    except DataError as error:
+        raise DataError(f"{source.path}: {error}") from error
+    quiet = choice.quietness(times[cuts], np.asarray(powers), gaps[cuts])
+    merit = choice.scores(change[cuts], quiet, speech[cuts])
+    order = choice.spaced(times[cuts], merit, spacing, options.count)
+    cuts = cuts[order]
+    return cuts, {
+        "video": texts([source.id] * len(cuts)),
+        "rank": np.arange(1, len(cuts) + 1),
+        "time": times[cuts].round(6),
+        "score": merit[order].round(6),
+        "change": change[cuts].round(6),
+        "quiet": quiet[order].round(6),
+        "speech": speech[cuts],
+    }
+
+
+def _fillers(before: np.ndarray, matches: Records | None, campaigns: Sequence[Campaign]) -> Columns:
+    """The best campaign for each of these scenes, if any fits."""
+    best = {row["scene"]: row for row in (matches.rows() if matches else ()) if row["rank"] == 1}
+    nothing = {"campaign": "", "share": np.nan, "lift": np.nan}
+    nothing["reasons"] = "no campaign fits the scene before" if campaigns else ""
+    rows = [best.get(scene, nothing) for scene in before.tolist()]
+    tags = {campaign.name: campaign.ad_tag for campaign in campaigns}
+    return {
+        "campaign": texts(row["campaign"] for row in rows),
+        "share": np.array([row["share"] for row in rows], float),
+        "lift": np.array([row["lift"] for row in rows], float),
+        "reasons": texts(row["reasons"] for row in rows),
+        "ad_tag": texts(tags.get(row["campaign"], "") for row in rows),
+    }
+
+
+def _scenes(audience: Table) -> Columns:
+    found = audience.keys.shots
+    spans = {"scene": found.name.astype(np.int64), "start": found.start, "end": found.end}
+    columns = spans | dict(zip(audience.columns, audience.values.T.astype(float), strict=True))
+    return {name: values.round(6) for name, values in columns.items()}
+
+
+def _blocked(before: np.ndarray, matches: Records | None) -> Columns:
+    if matches is None:
+        return listing.no_blocks()
+    blocked = matches.extras["blocked"]
+    return {name: values[np.isin(blocked["scene"], before)] for name, values in blocked.items()}

@@ -1,0 +1,143 @@
+"""`vt export` for ad servers: OpenRTB, Google Ads and VMAP."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from vidtarget.ads import formats
+from vidtarget.ads.segments import Segments, audience_segments, content_categories
+from vidtarget.ads.sightings import default_prior, row_lengths
+from vidtarget.audience import bands
+from vidtarget.concepts import scoring
+from vidtarget.errors import DataError, UsageError, counted, some
+from vidtarget.features import kinds, pooling
+from vidtarget.messages import log, progress
+from vidtarget.pipeline import match_inputs
+from vidtarget.pipeline.steps import check_fit, run
+from vidtarget.readers.campaigns import check_address
+from vidtarget.store.files import read_header, read_records
+from vidtarget.store.reading import TableFile
+from vidtarget.store.step import Step
+from vidtarget.store.table import Records
+
+
+def openrtb_lines(
+    path: Path, *, audience: Path | None = None, taxonomy: str | None = None
+) -> Iterator[str]:
+    """A content object for each video of a table of embeddings, concept scores or audiences.
+
+    `taxonomy` is the version of the IAB Content Taxonomy that a user's concepts come from.
+    """
+    file = TableFile(path)
+    concepts, segtax = _concepts(file, taxonomy)
+    segments = _segments(file, audience)
+    if concepts is None and segments is None:
+        raise _nothing_to_export(path, "concepts with IAB ids, nor audiences")
+    if segments is None:
+        log.info(f"{path} holds no audiences: add --audience FILE for audience segments")
+    if concepts is None:
+        log.info(f"{path} gives no content categories: export embeddings with --audience for both")
+    videos = file.keys.videos
+    for video, metadata, duration, categories, people in zip(
+        videos.id,
+        videos.described(),
+        videos.duration.tolist(),
+        _categories(file, concepts) if concepts else [[]] * len(videos),
+        segments or [Segments()] * len(videos),
+        strict=True,
+    ):
+        yield json.dumps(formats.openrtb(video, metadata, duration, categories, segtax, people))
+
+
+def google_ads_lines(path: Path, *, audience: Path | None = None) -> Iterator[str]:
+    """Age and gender criteria for each video of a table of audiences or embeddings."""
+    file = TableFile(path)
+    if (segments := _segments(file, audience)) is None:
+        raise _nothing_to_export(path, "audiences")
+    for video, people in zip(file.keys.videos.id, segments, strict=True):
+        yield json.dumps(formats.google_ads(video, people))
+
+
+def vmap_lines(path: Path, *, ad_tag: str = "") -> Iterator[str]:
+    """The playlist of a file of breaks."""
+    try:
+        ad_tag = ad_tag and check_address(ad_tag)
+    except ValueError as error:
+        raise UsageError(f"--ad-tag is {some([ad_tag])!r}, {error}.") from None
+    records = read_records(path) if read_header(path).kind == "records" else Records("", {})
+    needed = {"time": "f", "rank": "i", "score": "f", "campaign": "O", "ad_tag": "O"}
+    found = {name: values.dtype.kind for name, values in records.columns.items()}
+    if records.topic != "breaks" or not needed.items() <= found.items():
+        raise DataError(f"{path} holds no breaks. Make them with `vt breaks VIDEO -o FILE`.")
+    rows = list(records.rows())
+    if not all(0 <= row["time"] < np.inf for row in rows):
+        raise DataError(f"{path} has a break at no possible time. Make it again with `vt breaks`.")
+    if bare := sum(not (row["ad_tag"] or ad_tag) for row in rows):
+        log.info(f"no ad source for {counted(bare, 'break')}: add --ad-tag, or a campaign's ad_tag")
+    yield from formats.vmap(rows, ad_tag)
+
+
+def _is_embeddings(file: TableFile) -> bool:
+    if pooling.unpooled(file.step).settings.get("kind") != "embedding":
+        return False
+    check_fit(kinds.build("embedding"), "this export", file)
+    return True
+
+
+def _concepts(file: TableFile, taxonomy: str | None) -> tuple[Step | None, int]:
+    """The step whose columns have IAB ids, if there is one, and the number of their taxonomy."""
+    step = scoring.build() if _is_embeddings(file) else pooling.unpooled(file.step)
+    if step.op != "concepts" or not any(step.arrays["iab"]):
+        return None, 0
+    if step.settings["built_in"]:
+        if taxonomy not in (None, "3.1"):
+            raise UsageError(
+                "the built-in concepts have ids of Content Taxonomy 3.1. For another version, "
+                "export the scores of `vt predict --concepts TAXONOMY.tsv`."
+            )
+        taxonomy = "3.1"
+    if taxonomy not in formats.CONTENT_SEGTAX:
+        raise UsageError(
+            f"{file.path} has your own IAB ids, which mean different things in each version of the "
+            f"Content Taxonomy. Add --taxonomy with one of {some(formats.CONTENT_SEGTAX)}."
+        )
+    return step, formats.CONTENT_SEGTAX[taxonomy]
+
+
+def _categories(file: TableFile, concepts: Step) -> Iterator[list[str]]:
+    with progress("categories", len(file), unit=file.keys.level, delay=1) as bar:
+        for chunk in file.chunks():
+            row_lengths(chunk)
+            yield from content_categories(run(concepts, chunk), concepts.arrays["iab"])
+            bar.update(len(chunk))
+
+
+def _segments(file: TableFile, audience: Path | None) -> list[Segments] | None:
+    """From the `audience` table, or else the file's own audiences, or else the built-in prior."""
+    if audience or any(map(bands.parse_column, file.columns)):
+        tables = iter([match_inputs.audiences(audience or file.path, file.keys, file.path)])
+    elif _is_embeddings(file):
+        tables = (run(default_prior(), chunk) for chunk in file.chunks())
+    else:
+        return None
+    segments: list[Segments] = []
+    for table in tables:
+        cells = bands.profile_columns(table.columns)
+        segments += audience_segments(table.values[:, cells], [table.columns[at] for at in cells])
+    if len(young := file.keys.videos.id[np.array([one.withheld for one in segments], bool)]):
+        log.warning(
+            f"no audience is exported for {counted(len(young), 'video')} that mostly minors "
+            f"watch: {some(young)}"
+        )
+    return segments
+
+
+def _nothing_to_export(path: Path, wanted: str) -> DataError:
+    return DataError(
+        f"{path} holds neither embeddings nor {wanted}. "
+        "Give a table from `vt features` or `vt estimate`."
+    )

@@ -1,0 +1,174 @@
+"""`vt match`: campaigns against a catalogue, a chunk of videos at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from vidtarget.ads import listing, matching, safety, scenes
+from vidtarget.ads.listing import By, Findings, Listing, Unit
+from vidtarget.ads.matching import Evidence
+from vidtarget.ads.rules import Rules
+from vidtarget.ads.sightings import default_prior
+from vidtarget.errors import DataError, counted, some
+from vidtarget.features import kinds
+from vidtarget.messages import log, progress
+from vidtarget.pipeline import match_inputs
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.steps import check_fit, run
+from vidtarget.pipeline.truth import narrow
+from vidtarget.readers.campaigns import Campaign, read_campaigns
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import write_records
+from vidtarget.store.reading import HeldKeys, Rows, TableFile, batches
+from vidtarget.store.table import Records, Table
+
+TOP = {"video": 3, "campaign": 10}
+_PAIRS_AT_ONCE = 1 << 21
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    embeddings: Rows[Table]
+    videos: np.ndarray
+    """The positions of the videos to match. The tables below have just those, in that order."""
+    audience: Table | None
+    intent: Table | None
+
+
+def match(
+    source: Path,
+    campaigns: Path | Sequence[Campaign],
+    *,
+    audience: Path | None = None,
+    intent: Path | None = None,
+    by: By = "video",
+    level: Unit = "video",
+    top: int | None = None,
+    campaign: Sequence[str] = (),
+    only: Path | None = None,
+    output: Path | None = None,
+    jobs: int | None = None,
+) -> Records:
+    """The best campaigns for each video or scene in a table of embeddings, or the reverse.
+
+    Without `audience` or `intent` tables, the built-in models are used. `campaign` names the
+    campaigns to keep.
+    """
+    listed = campaigns if isinstance(campaigns, Path) else None
+    inputs = [source, listed, audience, intent, only]
+    with replacing(output, inputs) if output else nullcontext() as scratch:
+        chosen = read_campaigns(campaigns) if isinstance(campaigns, Path) else tuple(campaigns)
+        chosen = match_inputs.named(chosen, campaign)
+        wanted = Listing(by, level, top or TOP[by])
+        given = _open(source, chosen, audience, intent, only, level)
+        if given.audience is None:
+            rules = matching.prepare(chosen, default_prior())
+        else:
+            table = given.audience
+            rules = matching.rules_for(chosen, table.step, table.columns, str(audience))
+        records = listing.as_records(rules, _judge_all(rules, given, wanted, jobs), wanted)
+        if scratch:
+            write_records(scratch, records)
+    _report(records)
+    return records
+
+
+def _open(
+    source: Path,
+    campaigns: Sequence[Campaign],
+    audience: Path | None,
+    intent: Path | None,
+    only: Path | None,
+    level: Unit,
+) -> _Inputs:
+    file: Rows[Table] = TableFile(source)
+    videos = narrow(file.keys, only, source)
+    if not len(videos):
+        raise DataError(f"{source} has no videos. Give features of at least one.")
+    intents = {name for campaign in campaigns for name in campaign.intents}
+    topical = any(one.topics or safety.any_shot_rule(one) for one in campaigns)
+    if topical or not audience or level == "scene" or (intents and not intent):
+        check_fit(kinds.build("embedding"), "matching", file)
+    else:
+        file = HeldKeys(source, file.keys.at("video"))
+    if file.step.op == "pool":
+        remedy = "Give the features that it was pooled from."
+        if level == "scene":
+            raise DataError(f"{source} is pooled, and scenes are found from keyframes. {remedy}")
+        for campaign in filter(safety.any_shot_rule, campaigns):
+            rule = "is age-restricted" if campaign.age_restricted else "has topics to avoid"
+            raise campaign.error(
+                f"it {rule}, so every shot must be seen, but {source} is pooled. {remedy}"
+            )
+    keys = file.keys.take(file.keys.rows_of(videos)) if only else file.keys
+    if intents and not intent:
+        log.info("intents come from the built-in model: --intent gives ready ones, and is faster")
+    return _Inputs(
+        file,
+        videos,
+        match_inputs.audiences(audience, keys, source, level) if audience else None,
+        match_inputs.intents(intent, keys, source, sorted(intents)) if intent else None,
+    )
+
+
+def _judge_all(rules: Rules, given: _Inputs, wanted: Listing, jobs: int | None) -> list[Findings]:
+    sizes = np.diff(given.embeddings.keys.video_bounds)[given.videos]
+    widest = max(len(rules.campaigns), len(rules.topics.groups))
+    parts = batches(sizes, min(given.embeddings.chunk_rows, _PAIRS_AT_ONCE // widest))
+    found = []
+    with Workers(jobs) as workers, progress("matching", len(sizes), unit="video", delay=1) as bar:
+        for findings in workers.map(partial(_judge, rules, given, wanted), parts):
+            found.append(findings)
+            bar.update(len(findings.units.videos))
+    return found
+
+
+def _judge(rules: Rules, given: _Inputs, wanted: Listing, part: slice) -> Findings:
+    embeddings = given.embeddings.read(given.embeddings.keys.rows_of(given.videos[part]))
+    audience, intent = (
+        None if table is None else table.take(table.keys.rows_of(np.arange(part.start, part.stop)))
+        for table in (given.audience, given.intent)
+    )
+    if intent is None and any(campaign.intents for campaign in rules.campaigns):
+        from vidtarget.intent import model
+
+        intent = run(model.build(), embeddings)
+    evidence = Evidence(embeddings, audience, intent=intent)
+    if wanted.level == "scene":
+        starts = scenes.find_scenes(embeddings)
+        evidence = replace(evidence, embeddings=scenes.as_scenes(embeddings, starts))
+        if audience is not None:
+            keys = evidence.embeddings.keys
+            evidence = replace(
+                evidence,
+                audience=match_inputs.averaged(audience, audience.keys.video_bounds, keys, "video"),
+                scene_audience=match_inputs.averaged(
+                    audience, np.r_[starts, len(audience)], keys, "shot"
+                ),
+            )
+    return matching.judge(rules, evidence, wanted)
+
+
+def _report(records: Records) -> None:
+    """Say what a list of matches does not show."""
+    notes, campaigns = records.notes, records.extras["campaigns"]
+    if not len(records):
+        log.warning(
+            f"no campaign fits any {notes['level']}. Add topics or intents that the videos have, "
+            "or a campaign with neither."
+        )
+    elif notes["by"] == "video" and notes["unmatched"]:
+        log.info(f"no campaign fits {counted(notes['unmatched'], notes['level'])}")
+    if len(records) and len(idle := campaigns["campaign"][campaigns["fits"] == 0]):
+        log.info(f"no {notes['level']} fits {some(idle)}")
+    if (shown := len(records.extras["blocked"]["rule"])) < notes["blocked"]:
+        log.info(
+            f"of {notes['blocked']:,} blocked pairs, the {shown:,} that would have scored best "
+            "are listed: --top lists more"
+        )
