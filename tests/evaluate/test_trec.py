@@ -13,10 +13,10 @@ from vidtarget.errors import DataError, UsageError
 from vidtarget.learn import retrieval
 from vidtarget.pipeline.evaluate import evaluate
 from vidtarget.readers import fields, trec
-from vidtarget.store.files import read_records
+from vidtarget.store.files import read_records, write_records
 from vidtarget.store.keys import texts
 from vidtarget.store.step import Step
-from vidtarget.store.table import Table
+from vidtarget.store.table import Records, Table
 from vidtarget.store.writing import write_table
 
 RANKS = (5, 10, 15, 20, 30, 100, 200, 500, 1000)
@@ -142,6 +142,17 @@ def test_lines_are_counted_across_blocks(judge, monkeypatch):
     )
     with pytest.raises(DataError, match="line 8: the document is longer than the limit"):
         judge(qrels=f"{QRELS}\n\n3 0 {'x' * 501} 1")
+
+
+def test_stored_hits_count_as_the_same_run(judge, tmp_path):
+    topic, _, document, rank, score, _ = zip(*map(str.split, RUN.splitlines()), strict=True)
+    columns = {"topic": texts(topic), "document": texts(document)}
+    columns |= {"rank": np.array(rank, int), "score": np.array(score, float)}
+    wanted = judge(output=tmp_path / "E.h5").each
+    write_records(tmp_path / "hits.h5", Records("hits", columns))
+    assert evaluate(tmp_path / "hits.h5", tmp_path / "judged").each == wanted
+    with pytest.raises(DataError, match="holds evaluation records"):
+        evaluate(tmp_path / "E.h5", tmp_path / "judged")
 
 
 def test_a_run_needs_qrels(judge):

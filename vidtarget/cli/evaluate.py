@@ -18,7 +18,7 @@ vt evaluate predicted.h5 --truth split/test.csv
 def command(
     scores: Annotated[
         list[Path],
-        Argument(metavar="FILE...", help="A table, one table per fold, or a TREC run."),
+        Argument(metavar="FILE...", help="A table, one table per fold, a TREC run or hits."),
     ],
     truth: Annotated[Path, Option(metavar="FILE", help="Labels, profiles, clusters or qrels.")],
     against: Annotated[

@@ -16,7 +16,7 @@ from vidtarget.pipeline.evaluation.scores import Scores
 from vidtarget.pipeline.evaluation.trial import Options
 from vidtarget.readers import trec
 from vidtarget.store.atomic import replacing
-from vidtarget.store.files import write_records
+from vidtarget.store.files import read_header, write_records
 from vidtarget.store.hdf import is_hdf5
 from vidtarget.store.keys import Level
 from vidtarget.store.reading import TableFile
@@ -41,7 +41,7 @@ def evaluate(
 ) -> Evaluation:
     """Evaluate one system, and test it `against` another. What `truth` holds decides the measures.
 
-    A system is a TREC run, a table, or the tables of the folds of a cross-validation.
+    A system is a TREC run, stored hits, a table, or the tables of the folds of a cross-validation.
     """
     system, rival = ([one] if isinstance(one, Path) else list(one) for one in (scores, against))
     options = Options(only, keyframes, draws, seed, details=output is not None)
@@ -63,7 +63,7 @@ class _Judge:
         self, truth: Path, rules: runs.Rules, level: Level | None, pool: Rule, *, all_tables: bool
     ) -> None:
         self.truth, self.level, self.pool = truth, level, pool
-        is_qrels = not _is_table(truth) and trec.is_qrels(truth, expected=not all_tables)
+        is_qrels = not _is_stored(truth) and trec.is_qrels(truth, expected=not all_tables)
         self.qrels = runs.Qrels(truth, rules) if is_qrels else None
         if not is_qrels and rules != runs.Rules():
             raise UsageError(
@@ -81,7 +81,7 @@ class _Judge:
             return runs.evaluate_scores(Scores(paths, level, self.pool), self.qrels, options)
         scores = Scores(paths, self.level, self.pool)
         self.level = scores.keys.level
-        kind = audiences if _is_table(self.truth) else labels
+        kind = audiences if _is_stored(self.truth) else labels
         return kind.evaluate(scores, self.truth, options)
 
     def _run(self, paths: list[Path], options: Options) -> Evaluation:
@@ -94,8 +94,13 @@ class _Judge:
             )
         if options.only:
             raise UsageError("--only is for tables: a run names no videos. Drop it.")
-        return runs.evaluate_run(paths[0], self.qrels, options)
+        run = runs.read_hits(paths[0]) if _is_stored(paths[0]) else trec.read_run(paths[0])
+        return runs.evaluate_run(run, paths[0], self.qrels, options)
 
 
 def _is_table(path: Path) -> bool:
+    return _is_stored(path) and read_header(path).kind != "records"
+
+
+def _is_stored(path: Path) -> bool:
     return path.suffix == ".h5" or is_hdf5(path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -97,10 +98,18 @@ class _Joined:
     def fused(self, step: Step) -> Iterator[Table]:
         fuser, bounds = self.fuser(step), self.keys.video_bounds
         with progress("fusing", len(self.keys), unit=self.keys.level, delay=1) as bar:
-            for videos in list(batches(np.diff(bounds), self.chunk_rows)) or [slice(0, 0)]:
+            for videos in list(batches(np.diff(bounds), self._rows_for(step))) or [slice(0, 0)]:
                 rows = np.arange(bounds[videos.start], bounds[videos.stop])
                 yield Table(self.keys.take(rows), self.columns, fuser(self.read(rows)), step)
                 bar.update(len(rows))
+
+    def _rows_for(self, step: Step) -> float:
+        """Rows in a chunk of output. Where sparse tables stay sparse, their width is no guide."""
+        rule = step.settings["rule"]
+        if step.arrays or not (rule in fusion.EARLY or all(file.sparse for file in self.files)):
+            return self.chunk_rows
+        numbers = [max(file.row_bytes / 4, 1) for file in self.files]
+        return CHUNK_BYTES / (4 * (math.prod(numbers) if rule == "outer" else sum(numbers)))
 
 
 def _read(file: TableFile, rows: np.ndarray) -> Matrix:

@@ -91,7 +91,11 @@ def read_qrels(path: Path) -> dict[str, Judgements]:
 
 def read_run(path: Path) -> dict[str, Results]:
     """Each topic's results. The rank is ignored, as NIST's programs ignore it."""
-    records = read_fields(path, _RUN, _TYPES, "a run")
+    return as_run(read_fields(path, _RUN, _TYPES, "a run"), path)
+
+
+def as_run(records: dict[str, np.ndarray], path: Path) -> dict[str, Results]:
+    """Group the columns `topic`, `document`, `score` and `line`, which came from `path`."""
     run = {}
     for topic, rows, documents, repeats in _by_topic(records):
         for at in repeats:

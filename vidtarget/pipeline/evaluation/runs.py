@@ -1,4 +1,4 @@
-"""Ranked lists against qrels. The lists are a TREC run, or the columns of a table of scores."""
+"""Ranked lists against qrels. The lists are a run, or the columns of a table of scores."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from vidtarget.pipeline.evaluation.scores import Scores
 from vidtarget.pipeline.evaluation.trial import TOP_VIDEOS, Options, top_rows
 from vidtarget.pipeline.truth import narrow
 from vidtarget.readers import trec
+from vidtarget.store.files import read_records
 from vidtarget.store.keys import Keys, Level
 
 
@@ -63,8 +64,23 @@ class _List(NamedTuple):
     """Positions in the pool, from the best result down."""
 
 
-def evaluate_run(path: Path, qrels: Qrels, options: Options) -> Evaluation:
-    run = trec.read_run(path)
+def read_hits(path: Path) -> dict[str, trec.Results]:
+    """What `vt search -o` stored, as a run."""
+    hits = read_records(path)
+    if hits.topic != "hits":
+        raise DataError(
+            f"{path} holds {hits.topic} records, which cannot be evaluated. Give a table of "
+            "scores, or the hits of `vt search -o`."
+        )
+    if not len(hits):
+        raise DataError(f"{path} holds no hits. Search with other queries or another method.")
+    names = {key: np.strings.encode(hits.columns[key].astype(str)) for key in ("topic", "document")}
+    return trec.as_run(names | {"score": hits.columns["score"], "line": hits.columns["rank"]}, path)
+
+
+def evaluate_run(
+    run: dict[str, trec.Results], path: Path, qrels: Qrels, options: Options
+) -> Evaluation:
     _check_topics(qrels, [topic for topic in run if topic in qrels.topics], run, path)
     if unjudged := [topic for topic in run if topic not in qrels.topics]:
         count = counted(len(unjudged), "topic")
