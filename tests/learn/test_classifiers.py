@@ -89,6 +89,16 @@ def test_regression_is_on_the_targets_scale_and_passes_over_missing_values(name)
     assert r2_score(truth[:450], fitted.held_out) > 0.85
 
 
+def test_ridge_gains_from_true_hints_and_is_not_misled_by_false_ones():
+    problem, (rows, truth, _) = problem_of(*videos(32, 0, signal=0.08)), videos(200, 1, signal=0.08)
+    true = np.eye(24)[:, :8]
+    plain, helped, misled = (
+        average_precision_score(truth, train(replace(problem, hints=hints), "ridge").scorer(rows))
+        for hints in (None, true, true[::-1])
+    )
+    assert helped > plain + 0.05 and misled > plain - 0.03
+
+
 def test_a_trained_detector_is_libsvms_but_for_its_bias():
     problem = problem_of(*videos(80, 0, signal=0.08))
     fitted, new = svm.fit(problem, kernel="chi2"), videos(20, 1)[0]

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR, LinearSVC, LinearSVR
 
-from vidtarget.learn import calibration, linear, pamir, smo
+from vidtarget.learn import calibration, linear, pamir, ridge, smo
 from vidtarget.learn.margins import EPSILON, Margins
 from vidtarget.learn.problem import Problem
 
@@ -74,6 +74,30 @@ def test_pamir_follows_the_passive_aggressive_update(form, cost):
         history.append(history[-1] + min(cost, loss / (difference @ difference)) * difference)
     expected = np.mean(history[1:], axis=0)
     np.testing.assert_allclose(pamir.mean_weights(form(rows), pairs, cost), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("landmarks", [60, 12], ids=["exact", "few landmarks"])
+def test_kernel_ridge_agrees_with_scikit_learn_in_every_fold(monkeypatch, landmarks):
+    monkeypatch.setattr(ridge, "LANDMARKS", landmarks)
+    rows, margins = example("numbers")
+    targets, folds = margins.targets[::2, None], np.arange(60) % 5
+    weights = np.linspace(0.5, 1.5, 60)
+    bounds = np.arange(0, 121, 2)
+    problem = Problem(
+        rows, targets.repeat(2, axis=0), folds.repeat(2), "numbers", weights.repeat(2), bounds
+    )
+    *_, regression = ridge.regressions(problem)
+    mapping = regression.mapping
+    values, vectors = np.linalg.eigh(
+        rbf_kernel(mapping.landmarks.astype(float), gamma=mapping.gamma)
+    )
+    mapped = rbf_kernel(rows, mapping.landmarks, gamma=mapping.gamma) @ vectors / np.sqrt(values)
+    videos = mapped.reshape(60, 2, -1).mean(axis=1)
+    for held, solutions in regression.path(targets):
+        used = ~np.isin(np.arange(60), held)
+        peer = Ridge(ridge.PENALTIES[3]).fit(videos[used], targets[used], weights[used])
+        ours = regression.scorer(solutions[3])(rows)
+        np.testing.assert_allclose(ours.ravel(), peer.predict(mapped).ravel(), atol=2e-3)
 
 
 def test_the_sigmoid_is_logistic_regression_on_platts_targets():

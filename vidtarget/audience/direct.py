@@ -41,43 +41,9 @@ def fit(problem: Problem, prior: np.ndarray | None = None, *, kernel: str = "rbf
         prior: (videos, cells) the built-in prior's estimates.
     """
     profiles = problem.targets[problem.unit_starts].astype(np.float64)
-    weights, folds = problem.unit_weights, problem.folds[problem.unit_starts]
-    axes = np.linalg.eigh(np.cov(profiles.T, aweights=weights))[1]
-    truth = profiles @ axes
-    offsets = np.zeros_like(truth) if prior is None else prior @ axes
-    cells = len(axes)
-
-    best, found = np.inf, None
-    for regression in ridge.regressions(problem, kernel):
-        path = list(regression.path(np.hstack([truth, offsets])))
-        fitted = np.array([regression.held_out(path, p) for p in range(len(ridge.PENALTIES))])
-        # Each (penalties, videos, axes). The residual for a trust t is `missed - t * gained`.
-        missed, gained = truth - fitted[..., :cells], offsets - fitted[..., cells:]
-        residuals = np.empty_like(truth)
-        for held, _ in path[:-1]:
-            # A fold's own errors have no say in the settings with which it is scored.
-            plain, trusting = _blend(missed, gained, weights * (folds != folds[held[0]]))
-            residuals[held] = (plain[:, None] * missed[:, held]).sum(axis=0)
-            residuals[held] -= (trusting[:, None] * gained[:, held]).sum(axis=0)
-        if (loss := weights @ np.square(residuals).sum(axis=1)) < best:
-            plain, trusting = _blend(missed, gained, weights)
-            solutions = np.array(path[-1][1])
-            solution = plain[:, None] * solutions[..., :cells]
-            solution -= trusting[:, None] * solutions[..., cells:]
-            trusts = trusting.sum(axis=0)
-            chosen = {"gamma": regression.mapping.gamma}
-            chosen["penalty of the main axis"] = float(
-                np.exp(plain[:, -1] @ np.log(ridge.PENALTIES))
-            )
-            if prior is not None:
-                chosen["trust in the prior"] = float(
-                    np.average(trusts, weights=truth.var(axis=0) + 1e-12)
-                )
-            scorer = regression.scorer(solution.sum(axis=0) @ axes.T)
-            best = loss
-            found = Direct(scorer, axes * trusts @ axes.T, profiles - residuals @ axes.T, chosen)
-    assert found is not None
-    return found
+    fits = (_fit_one(each, profiles, prior) for each in ridge.regressions(problem, kernel))
+    weights = problem.unit_weights
+    return min(fits, key=lambda one: weights @ np.square(profiles - one.held_out).sum(axis=1))
 
 
 def reliability(profiles: np.ndarray, viewers: np.ndarray) -> np.ndarray:
@@ -105,10 +71,39 @@ def draw_errors(residuals: np.ndarray, seed: int) -> np.ndarray:
     return np.vstack([half, -half])
 
 
+def _fit_one(
+    regression: ridge.Regression, profiles: np.ndarray, prior: np.ndarray | None
+) -> Direct:
+    weights = regression.weights
+    variances, axes = np.linalg.eigh(np.cov(profiles.T, aweights=weights))
+    truth = profiles @ axes
+    offsets = np.zeros_like(truth) if prior is None else prior @ axes
+    path = list(regression.path(np.hstack([truth, offsets])))
+    fitted = np.array([regression.held_out(path, p) for p in range(len(ridge.PENALTIES))])
+    # Each is (penalties, videos, axes). The residual for a trust t is `missed - t * gained`.
+    missed, gained = np.split(np.hstack([truth, offsets]) - fitted, 2, axis=2)
+
+    residuals = np.empty_like(truth)
+    for held, _ in path[:-1]:
+        # A fold's own errors have no say in the settings with which it is scored.
+        others = weights * (regression.folds != regression.folds[held[0]])
+        plain, trusting = _blend(missed, gained, others)
+        residuals[held] = np.sum(plain * missed[:, held] - trusting * gained[:, held], axis=0)
+
+    plain, trusting = _blend(missed, gained, weights)
+    for_truth, for_offsets = np.split(np.array(path[-1][1]), 2, axis=2)
+    scorer = regression.scorer(np.sum(plain * for_truth - trusting * for_offsets, axis=0) @ axes.T)
+    trusts = trusting.sum(axis=(0, 1))
+    chosen = {"gamma": regression.mapping.gamma}
+    if prior is not None:
+        chosen["trust in the prior"] = float(np.average(trusts, weights=variances + 1e-12))
+    return Direct(scorer, axes * trusts @ axes.T, profiles - residuals @ axes.T, chosen)
+
+
 def _blend(
     missed: np.ndarray, gained: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each penalty's share of each axis, alone and times the mean trust: both (penalties, axes)."""
+    """Each penalty's share of each axis, alone and times the mean trust: (penalties, 1, axes)."""
     pairs = (missed, missed), (missed, gained), (gained, gained)
     mm, mg, gg = (np.einsum("v,pva,pva->pa", weights, a, b) for a, b in pairs)
     trusts = TRUSTS[:, None, None]
@@ -116,4 +111,4 @@ def _blend(
     videos = weights.sum() ** 2 / np.square(weights).sum()
     evidence = _TRUST_BELIEF[:, None, None] - videos / 2 * np.log(losses)
     shares = linked("softmax", evidence.reshape(-1, losses.shape[-1]).T).T.reshape(losses.shape)
-    return shares.sum(axis=0), (trusts * shares).sum(axis=0)
+    return shares.sum(axis=0)[:, None], (trusts * shares).sum(axis=0)[:, None]

@@ -165,6 +165,7 @@ def _model(
     r2, better = quality.explained(known.profiles, held_out[:, :cells])
     figures = [quality.figure("profile", "R2", len(videos), r2, 0)]
     if known.clusters:
+        arrays = {**arrays, "cluster_shares": known.members.mean(axis=0)}
         names = known.cluster_columns
         figures[:0] = quality.ranking_figures(
             known.members, held_out[:, cells:], names, "all clusters"

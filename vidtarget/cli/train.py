@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Argument, Option
 
@@ -11,7 +11,7 @@ EXAMPLE = """
 vt train features.h5 --labels labels.csv -o detectors.h5
 vt train features.h5 --audience clusters.h5 -o model.h5
 """
-Classifier = Literal[tuple(CLASSIFIERS)]  # type: ignore[valid-type]
+Classifier: TypeAlias = Literal[tuple(CLASSIFIERS)]  # type: ignore[valid-type]
 
 
 def command(

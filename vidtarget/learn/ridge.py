@@ -103,38 +103,44 @@ def regressions(problem: Problem, kernel: str = "rbf") -> Iterator[Regression]:
 
 def fit(problem: Problem) -> Fit:
     """Regress all the outputs at once. A target that was not judged counts as its output's mean."""
+    candidates = (_best_for(problem, regression) for regression in regressions(problem))
+    _, scorers, chosen = max(candidates, key=lambda candidate: candidate[0])
+    held_out = np.empty(problem.targets.shape, np.float32)
+    for fold, scorer in zip(np.unique(problem.folds), scorers[:-1], strict=True):
+        held = problem.folds == fold
+        rows = problem.features[held]
+        held_out[held] = kernels.by_blocks(scorer, rows, len(problem.outputs), map=problem.map)
+    return Fit(scorers[-1], held_out, chosen)
+
+
+def _best_for(
+    problem: Problem, regression: Regression
+) -> tuple[float, list[Scorer], dict[str, float]]:
+    """The best penalty and trust: their merit, each fold's scorer and then the final one."""
     truth = problem.targets[problem.unit_starts].astype(np.float64)
     targets = np.where(np.isnan(truth), np.nanmean(truth, axis=0), truth)
-    count, hints = len(problem.outputs), None
-    hinted = np.zeros_like(targets)
+    hinted, scale = np.zeros_like(targets), 0.0
     if problem.hints is not None:
         hinted = problem.unit_means(problem.features @ problem.hints.astype(np.float32))
         scale = targets.std(axis=0).mean() / (hinted.std(axis=0).mean() or 1)
-        hints, hinted = problem.hints * scale, hinted * scale
 
-    best = -np.inf
-    for regression in regressions(problem):
-        path = list(regression.path(np.hstack([targets, hinted])))
-        for p, penalty in enumerate(PENALTIES):
-            both = regression.held_out(path, p)
-            for trust in TRUSTS[: 1 if hints is None else None]:
-                mix = np.vstack([np.eye(count), -trust * np.eye(count)])
-                merit = _merit(problem, truth, both @ mix + trust * hinted)
-                if merit > best:
-                    best, linear = merit, None if hints is None or not trust else trust * hints
-                    chosen = {"gamma": regression.mapping.gamma, "penalty": float(penalty)}
-                    chosen |= {} if hints is None else {"trust in the names": trust}
-                    stacked = np.hstack([solutions[p] @ mix for _, solutions in path])
-                    winner = regression.scorer(stacked)
+    # Ridge is linear in its targets, so regressing the hints' scores once serves every trust.
+    path, count = list(regression.path(np.hstack([targets, hinted]))), len(problem.outputs)
+    merits = {}
+    for penalty in range(len(PENALTIES)):
+        learned, echoed = np.split(regression.held_out(path, penalty), 2, axis=1)
+        for trust in TRUSTS if scale else TRUSTS[:1]:
+            scores = learned + trust * scale * (hinted - echoed)
+            merits[penalty, trust] = _merit(problem, truth, scores)
+    penalty, trust = max(merits, key=merits.__getitem__)
 
-    # The winner's outputs are those of each fold's model in turn, and then the final model's.
-    held_out = np.empty(problem.targets.shape, np.float32)
-    picks = np.split(np.eye(len(winner.bias)), len(path), axis=1)
-    scorers = [replace(winner.mixed(pick), linear=linear) for pick in picks]
-    for fold, scorer in zip(np.unique(problem.folds), scorers[:-1], strict=True):
-        held = problem.folds == fold
-        held_out[held] = kernels.by_blocks(scorer, problem.features[held], count, map=problem.map)
-    return Fit(scorers[-1], held_out, chosen)
+    chosen = {"gamma": regression.mapping.gamma, "penalty": float(PENALTIES[penalty])}
+    solutions = [each[penalty] for _, each in path]
+    scorers = [regression.scorer(x[:, :count] - trust * scale * x[:, count:]) for x in solutions]
+    if problem.hints is not None:
+        chosen["trust in the names"] = trust
+        scorers = [replace(each, linear=trust * scale * problem.hints) for each in scorers]
+    return merits[penalty, trust], scorers, chosen
 
 
 def _merit(problem: Problem, truth: np.ndarray, scores: np.ndarray) -> float:
