@@ -34,8 +34,8 @@ def run() -> Iterator[Figure]:
     truth = {topic: video for topic, _, video, _ in map(str.split, lines)}
     ranks = ranks_of(truth)
     odd = np.array([int(topic) % 2 == 1 for topic in truth])
-    yield Figure("search R@1, default", np.mean(ranks <= 1), at_least=0.48)
-    yield Figure("search R@10, default", np.mean(ranks <= 10), at_least=0.80)
+    yield Figure("search R@1, default", (ranks <= 1).mean(), at_least=0.48)
+    yield Figure("search R@10, default", (ranks <= 10).mean(), at_least=0.80)
     yield recall("default, odd queries (tuned on)", ranks[odd])
     yield recall("default, even queries (held out)", ranks[~odd])
     yield recall("plain mean pooling", plain_ranks(truth))
@@ -52,12 +52,13 @@ def with_text(truth: Mapping[str, str], folder: Path) -> Iterator[Figure]:
             captions[video].append(text)
     pairs = [(video, text) for video, texts in captions.items() for text in texts]
     own = table(folder / "own.csv", pairs)
-    for name, options in {
+    methods: dict[str, dict[str, Any]] = {
         "overlap with stemming": {"method": "overlap"},
         "overlap without stemming": {"method": "overlap", "stem": False},
         "multimodal emd": {"method": "emd", "multimodal": True},
         "default": {},
-    }.items():
+    }
+    for name, options in methods.items():
         yield recall(
             f"{name}, captions as transcripts", ranks_of(truth, transcripts=own, **options)
         )
@@ -113,7 +114,7 @@ def descriptions() -> list[str]:
 
 def recall(name: str, ranks: np.ndarray) -> Figure:
     detail = f"R@10 {np.mean(ranks <= 10):.3f}; {len(ranks)} queries"
-    return Figure(f"search R@1, {name}", np.mean(ranks <= 1), detail=detail)
+    return Figure(f"search R@1, {name}", (ranks <= 1).mean(), detail=detail)
 
 
 def table(path: Path, rows: Iterable[tuple[str, str]]) -> Path:

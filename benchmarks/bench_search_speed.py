@@ -143,6 +143,9 @@ def write_scores(path: Path) -> None:
         parts.append(table.keys.at("shot"))
         values.append(scoring.score(step, table.values[table.keys.bounds("shot")[:-1]])[:, columns])
     scores = Table(
-        Keys.concat(parts), step.arrays["names"][columns], np.concatenate(values), Step("import")
+        Keys.concat(parts),
+        tuple(step.arrays["names"][columns]),
+        np.concatenate(values),
+        Step("import"),
     )
     write_table(path, scores.take(np.arange(SHOTS)))

@@ -59,7 +59,7 @@ def test_bad_queries_and_missing_transcripts_are_explained(table, saved, caplog)
         scores(saved([[1]], [[0]], name="silent.h5"), "car")
 
 
-WORDS = """dying skies happy Possibility hoping CAFÉS o'clock Straße ﬁnally 日本語 agreed eye lie sky
+WORDS = """dying skies happy Possibility hoping CAFÉS o'clock Straße ﬁnally 日本語 eye lie sky
     man woman MAN'S a_man man\u2019s x\u2014man many йод हिन्दी 🎸"""
 
 

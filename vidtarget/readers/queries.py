@@ -17,7 +17,8 @@ _ALIASES = {
 }
 _HEADER_WITHIN = 20
 _PREAMBLE = re.compile(r"^find shots (of|with|that show) ", re.IGNORECASE)
-_NUMBERED = re.compile(r'"?([A-Za-z]{0,5}[-_]?\d[\w-]*)"?([,;|]|[:.)]?(?:\s|$))')
+_COMMENT = re.compile(r"\s*#+(\s|$)")
+_NUMBERED = re.compile(r'"?([Qq]?\d+)"?([,;|]|[:.)]?(?:\s|$))')
 
 
 class Query(NamedTuple):
@@ -33,7 +34,7 @@ def read_queries(path: Path) -> list[Query]:
     lines = [
         (number, line.rstrip("\n"))
         for number, line in enumerate(read_lines(path), 1)
-        if line.strip('\n\t ,;"') and not line.lstrip().startswith("#")
+        if line.strip('\n\t ,;"') and not _COMMENT.match(line)
     ]
     if lines and lines[0][1].lstrip().startswith(("<", "{", "[{")):
         raise DataError(
@@ -44,7 +45,7 @@ def read_queries(path: Path) -> list[Query]:
         rows = [
             (row.line, row["id"] if "id" in sheet else str(count), row["query"])
             for count, row in enumerate(sheet, 1)
-            if not row[0].startswith("#")
+            if not _COMMENT.match(row[0])
         ]
     else:
         rows = _without_header(lines, path)

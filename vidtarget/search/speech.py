@@ -71,7 +71,7 @@ class Speech:
         first, after = self.transcripts.spans(slice(None))
         shared = np.zeros(responses.shape)
         for row, (start, last) in zip(shared, spans, strict=True):
-            passages = np.flatnonzero((first <= last) & (after > start))
+            passages = np.flatnonzero((first <= last) & (after > start)).tolist()
             for word in content_words(" ".join(self.transcripts.texts[at] for at in passages)):
                 if len(queries := self._described.holding(word)):
                     weight = np.log(self._described.counts.shape[0] / len(queries))

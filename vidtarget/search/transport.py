@@ -49,7 +49,7 @@ def _distances(
     nearest = np.empty(concepts, np.int64)
     first_held = np.full((words, words), concepts, np.int32)
     for concept in range(concepts):
-        word = nearest[concept] = costs[:, concept].argmin()
+        word = nearest[concept] = int(costs[:, concept].argmin())
         for other in range(words):
             first_held[word, other] = min(first_held[word, other], place[word, other, concept])
     held, surplus, cheapest = np.empty_like(costs), np.empty(words), first_held.copy()
