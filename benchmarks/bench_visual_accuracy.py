@@ -66,11 +66,12 @@ def held_out(
     return scores
 
 
-def concept_map(values: np.ndarray, keys: Keys, classifier: str, seed: int = 0) -> float:
+def concept_maps(values: np.ndarray, keys: Keys, classifier: str) -> np.ndarray:
+    """MAP on webclips for three splits by group, since the split alone moves it by about 0.01."""
     classes, groups = truth_of("webclips", keys)
     means = pooling.pool(values, keys.video_bounds, "mean")
-    scores = held_out(lambda _: means, classes, groups, classifier, seed)
-    return float(np.mean(list(map(average_precision, classes.T, scores.T))))
+    splits = (held_out(lambda _: means, classes, groups, classifier, seed) for seed in range(3))
+    return np.mean([list(map(average_precision, classes.T, one.T)) for one in splits], axis=1)
 
 
 def actions() -> Iterator[Figure]:
@@ -108,7 +109,7 @@ def against_peers() -> Iterator[Figure]:
     def quality(name: str, describe: Callable[[np.ndarray], np.ndarray]) -> float:
         cached = f"webclips/words-{name}-{codebook.fingerprint}.npy"
         values = np.load(harness.made(cached, partial(write, describe)))
-        return float(np.mean([concept_map(values, block.keys, "chi2", seed) for seed in range(3)]))
+        return concept_maps(values, block.keys, "chi2").mean()
 
     ours = quality("ours", visual_words.descriptors)
     for library in ["OpenCV", *(["VLFeat"] if peer_visual.has_vlfeat() else [])]:
@@ -121,6 +122,7 @@ def against_peers() -> Iterator[Figure]:
 def every_kind() -> Iterator[Figure]:
     for kind, classifier in KINDS.items():
         table = TableFile(visual_inputs.table("webclips", kind)).read()
-        found = concept_map(table.values, table.keys, classifier)
+        found = concept_maps(table.values, table.keys, classifier)
         target = 0.15 if kind == "visual-words" else None
-        yield Figure(f"concept MAP, {kind}", found, at_least=target, detail=f"{classifier} SVM")
+        detail = f"{classifier} SVM; three splits, from {found.min():.3f} to {found.max():.3f}"
+        yield Figure(f"concept MAP, {kind}", found.mean(), at_least=target, detail=detail)

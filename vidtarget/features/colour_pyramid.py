@@ -20,11 +20,13 @@ CHANNELS = {"hue": 180, "saturation": 256, "value": 256}
 """The range of each channel in OpenCV's 8-bit HSV."""
 
 COLUMNS = pyramid.columns([f"{name}{n + 1}" for name in CHANNELS for n in range(BINS)], FINEST)
-_FIRST_LEVELS = [
-    256 * channel + ceil(n * top / BINS)
-    for channel, top in enumerate(CHANNELS.values())
-    for n in range(BINS)
-]
+_FIRST_LEVELS = np.array(
+    [
+        256 * channel + ceil(n * top / BINS)
+        for channel, top in enumerate(CHANNELS.values())
+        for n in range(BINS)
+    ]
+)
 
 
 def settings(kind: str) -> dict[str, Any]:

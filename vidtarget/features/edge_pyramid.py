@@ -5,6 +5,7 @@ three levels: 1,344 values. The paper does not give the magnitudes' bounds. Ours
 grey level a pixel, since weak gradients far outnumber strong ones.
 """
 
+from functools import cache
 from typing import Any
 
 import cv2
@@ -21,8 +22,6 @@ BOUNDS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 """Where each magnitude bin after the first begins, in grey levels a pixel."""
 MAGNITUDES = len(BOUNDS) + 1
 
-_SQUARES = tuple(np.float32(2 * bound) ** 2 for bound in BOUNDS)  # Differences span two pixels.
-_TANGENT = np.float32(np.tan(np.pi / DIRECTIONS))
 _BINS = [f"direction{d + 1}:magnitude{m + 1}" for d, m in np.ndindex(DIRECTIONS, MAGNITUDES)]
 COLUMNS = pyramid.columns(_BINS, FINEST)
 
@@ -39,25 +38,25 @@ def edge_pyramid(image: np.ndarray) -> np.ndarray:
     """The 1,344 values of an RGB uint8 image. The first direction is centred on rightwards."""
     plane = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     padded = cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-    return pyramid.of_grid(_label(padded), len(_BINS), FINEST)
+    return pyramid.of_grid(_label(padded, _bins()), len(_BINS), FINEST)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _label(padded: np.ndarray) -> np.ndarray:
-    """Each pixel's bin, by comparisons alone: no roots and no arc tangents."""
+@cache
+def _bins() -> np.ndarray:
+    """The bin by the differences down and across two pixels, each plus 255."""
+    down, across = np.ogrid[-255:256, -255:256]
+    direction = np.rint(np.arctan2(down, across) * DIRECTIONS / (2 * np.pi)) % DIRECTIONS
+    magnitude = np.digitize(np.hypot(down, across) / 2, BOUNDS)
+    return (direction * MAGNITUDES + magnitude).astype(np.uint8)
+
+
+@njit(cache=True, nogil=True)
+def _label(padded: np.ndarray, bins: np.ndarray) -> np.ndarray:
     labels = np.empty((padded.shape[0] - 2, padded.shape[1] - 2), np.uint8)
-    for y, line in enumerate(labels):
+    for y in range(len(labels)):
         above, below = padded[y, 1:], padded[y + 2, 1:]
         left, right = padded[y + 1], padded[y + 1, 2:]
-        for x in range(len(line)):
-            across = np.float32(right[x]) - np.float32(left[x])
-            down = np.float32(below[x]) - np.float32(above[x])
-            direction = np.int32(abs(down) > _TANGENT * abs(across))
-            direction += _TANGENT * abs(down) > abs(across)
-            direction = 4 - direction if across < 0 else direction
-            direction = -direction & 7 if down < 0 else direction
-            label = direction * MAGNITUDES
-            for square in _SQUARES:
-                label += across * across + down * down >= square
-            line[x] = label
+        for x in range(labels.shape[1]):
+            down, across = np.uint32(255) + below[x] - above[x], np.uint32(255) + right[x] - left[x]
+            labels[y, x] = bins[down, across]
     return labels

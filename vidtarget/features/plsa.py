@@ -82,7 +82,7 @@ def fit(
 
 def fold_in(counts: np.ndarray, topics: np.ndarray, *, rounds: int = FOLDING_ROUNDS) -> np.ndarray:
     """P(topic | row), float32 (rows, topics). A row with no words has no topics: all zeros."""
-    return _fold_in(np.ascontiguousarray(counts), np.ascontiguousarray(topics.T), rounds)
+    return _fold_in(np.ascontiguousarray(counts), np.ascontiguousarray(topics), rounds)
 
 
 def _histograms(table: Table) -> np.ndarray:
@@ -101,25 +101,33 @@ def _shares(weights: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _fold_in(counts: np.ndarray, by_word: np.ndarray, rounds: int) -> np.ndarray:
-    size = by_word.shape[1]
+def _fold_in(counts: np.ndarray, topics: np.ndarray, rounds: int) -> np.ndarray:
+    """Row by row, since the last bits of a matrix product depend on the rows around."""
+    size = len(topics)
     mixtures = np.zeros((len(counts), size), np.float32)
-    support = np.empty(size, np.float32)
-    for row, mixture in zip(counts, mixtures):  # noqa: B905 (numba has no `strict`)
-        present = np.flatnonzero(row)
-        if not len(present):
+    space = np.empty(topics.size, np.float32)
+    for n, row in enumerate(counts):
+        present, mixture = np.flatnonzero(row).astype(np.uint32), mixtures[n]
+        words = len(present)
+        if not words:
             continue
+        weights, chances = row[present], space[: size * words].reshape(size, words)
+        for topic in range(size):
+            for word in range(words):
+                chances[topic, word] = topics[topic, present[word]]
+        ratios = np.empty(words, np.float32)
         mixture[:] = 1 / size
         for _ in range(rounds):
-            support[:] = 0
-            for word in present:
-                chances = by_word[word]
-                expected = np.float32(0)
-                for topic in range(size):
-                    expected += mixture[topic] * chances[topic]
-                ratio = row[word] / expected
-                for topic in range(size):
-                    support[topic] += ratio * chances[topic]
-            support *= mixture
-            mixture[:] = np.maximum(support / support.sum(), TINY)
+            ratios[:] = 0
+            for topic in range(size):
+                share = mixture[topic]
+                for word in range(words):
+                    ratios[word] += share * chances[topic, word]
+            np.divide(weights, ratios, ratios)
+            for topic in range(size):
+                support = np.float32(0)
+                for word in range(words):
+                    support += ratios[word] * chances[topic, word]
+                mixture[topic] *= support
+            mixture[:] = np.maximum(mixture / mixture.sum(), TINY)
     return mixtures

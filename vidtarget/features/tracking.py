@@ -61,7 +61,9 @@ def optical_flow(frames: Sequence[np.ndarray]) -> np.ndarray:
 def track(frames: Sequence[np.ndarray], flows: np.ndarray, *, steps: int = 15) -> Trajectories:
     """Find the moving trajectories of `steps` steps. There must be more frames than steps."""
     textured = np.stack([_textured(frame) for frame in frames[: len(frames) - steps]])
-    smooth = np.stack([[cv2.medianBlur(part, 3) for part in cv2.split(flow)] for flow in flows])
+    smooth = np.empty((len(flows), 2, *flows.shape[1:3]), np.float32)
+    for now, axis in np.ndindex(smooth.shape[:2]):
+        cv2.medianBlur(cv2.extractChannel(flows[now], axis), 3, smooth[now, axis])
     return Trajectories(*_follow(textured, smooth, steps))
 
 
@@ -144,24 +146,34 @@ def _pixel(position: float) -> int:
 def _add_cells(sums: np.ndarray, maps: np.ndarray, paths: np.ndarray, ages: np.ndarray) -> None:
     """Add one frame's four cells around each trajectory to the period that it has reached."""
     height, width, _ = maps.shape
-    # Running totals down and across give any cell's sum from its four corners.
-    totals = np.zeros((height + 1, width + 1, DIRECTIONS))
-    line = np.empty(DIRECTIONS)
-    for y in range(height):
-        line[:] = 0
-        for x in range(width):
-            for d in range(DIRECTIONS):
-                line[d] += maps[y, x, d]
-                totals[y + 1, x + 1, d] = totals[y, x + 1, d] + line[d]
+    totals = _running_totals(maps)
     for n, age in enumerate(ages):
         period = age * PERIODS // (paths.shape[1] - 1)
         x, y = _pixel(paths[n, age, 0]), _pixel(paths[n, age, 1])
         xs = max(0, x - CELL), x, min(width, x + CELL)
         ys = max(0, y - CELL), y, min(height, y + CELL)
         for row in range(2):
+            top, bottom = totals[ys[row]], totals[ys[row + 1]]
             for column in range(2):
-                top, bottom, left, right = ys[row], ys[row + 1], xs[column], xs[column + 1]
+                left, right = np.uint32(xs[column]), np.uint32(xs[column + 1])
+                cell = sums[n, period, row, column]
                 for d in range(DIRECTIONS):
-                    lower = totals[bottom, right, d] - totals[bottom, left, d]
-                    upper = totals[top, right, d] - totals[top, left, d]
-                    sums[n, period, row, column, d] += max(0.0, lower - upper)
+                    total = (bottom[right, d] - bottom[left, d]) - (top[right, d] - top[left, d])
+                    cell[d] += max(0.0, total)
+
+
+@njit(cache=True, nogil=True)
+def _running_totals(maps: np.ndarray) -> np.ndarray:
+    """Sums of all that is above and left of each pixel's corner: any cell's sum takes four."""
+    height, width, _ = maps.shape
+    lines = maps.reshape(height, width * DIRECTIONS)
+    totals = np.empty((height + 1, (width + 1) * DIRECTIONS))
+    totals[0] = 0
+    across = np.zeros(totals.shape[1])
+    for y in range(height):
+        for i in range(width * DIRECTIONS):
+            across[i + DIRECTIONS] = across[i] + lines[y, i]
+        above, here = totals[y], totals[y + 1]
+        for i in range(len(across)):
+            here[i] = above[i] + across[i]
+    return totals.reshape(height + 1, width + 1, DIRECTIONS)
