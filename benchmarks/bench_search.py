@@ -105,11 +105,11 @@ def plain_ranks(truth: Mapping[str, str]) -> np.ndarray:
 
 
 def descriptions() -> list[str]:
-    """The first 45 words of other videos' descriptions, where they are English prose."""
+    """The first 45 words of other videos' descriptions, where they hold no link."""
     rows = Sheet(harness.DATA / "intent" / "labelled.csv", ["description"])
     starts = (row["description"].replace("\\n", " ").split()[:45] for row in rows)
     texts = dict.fromkeys(" ".join(words) for words in starts if len(words) == 45)
-    return [text for text in texts if text.isascii() and "http" not in text]
+    return [text for text in texts if "http" not in text]
 
 
 def recall(name: str, ranks: np.ndarray) -> Figure:

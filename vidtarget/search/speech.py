@@ -21,13 +21,13 @@ from vidtarget.search import bank
 SAMPLE = 128
 _MOST_TRUST = 0.25
 _CHANCE_CORRELATION = 0.16  # two standard errors, for a sample of one clip
-_SUPPORT = 2.3  # nats for a unit of word weight and of trust
+_SUPPORT = 1.5  # nats for a unit of word weight and of trust
 _OWN_SHOT = 0.1  # the share of a word's weight that the other shots of the window do not get
 _UNSEEN_PASSAGES = 50  # keeps word weights steady in a small catalogue
 _LEAST_VIDEOS = 500
 # The score by speech alone: a prior, and weights for the share of the query that is not said, the
-# share of its words that the bank lacks, and the pictures' score.
-_PRIOR, _COVERAGE, _NOT_VISUAL, _PICTURE = -1.5, 12.0, 4.0, 0.1
+# squared share of its words that the bank lacks, and the pictures' score.
+_PRIOR, _COVERAGE, _NOT_VISUAL, _PICTURE = -1.5, 12.0, 10.0, 0.1
 
 
 class Speech:
@@ -59,7 +59,7 @@ class Speech:
             rivals = np.exp(np.maximum.reduceat(fit, firsts)).sum()
             rarity = np.log(max(videos[-1] + 1, _LEAST_VIDEOS) / max(rivals, 1))
             not_visual = np.mean([word not in self._described for word in words])
-            alone[shots] = fit + rarity + _PRIOR + _NOT_VISUAL * not_visual
+            alone[shots] = fit + rarity + _PRIOR + _NOT_VISUAL * not_visual**2
         return said, alone
 
     def trust(self, spans: np.ndarray, responses: np.ndarray) -> float:
