@@ -17,7 +17,7 @@ By = Literal["video", "campaign"]
 Unit = Literal["video", "scene"]
 Pairs = dict[str, np.ndarray]
 """Columns about pairs of a `campaign` and a `unit`, which are both given by position."""
-_LEAST_BLOCKED = 10
+_LEAST_BLOCKED = 3
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidtarget.ads.sightings import Sightings
+from vidtarget.ads.sightings import TOLERANCE, Sightings
 from vidtarget.ads.topics import Topics
 from vidtarget.concepts.scoring import SEEN
 from vidtarget.readers.campaigns import Campaign
@@ -64,7 +64,7 @@ def blocks(
     A unit is a video or a scene. `videos` gives each unit's video, `minors` its share under 18,
     and `unseen` whether its video has a gap.
     """
-    seen = (sightings.highest("video") >= SEEN)[:, videos]
+    seen = (sightings.highest("video") >= SEEN - TOLERANCE)[:, videos]
     restricted = np.array([campaign.age_restricted for campaign in campaigns])[:, None]
     ruled = np.array([any_shot_rule(campaign) for campaign in campaigns])[:, None]
     codes = np.zeros((len(campaigns), len(videos)), np.int8)

@@ -1,13 +1,14 @@
 """One pass over embeddings for all topics, children's content and the built-in prior.
 
-The scores are those of `concepts.scoring`, but in float32, which is twice as fast. Every product
-has the same shape, so that a keyframe's scores do not depend on how many others there are.
+The scores are those of `concepts.scoring`, to within `TOLERANCE`, at twice the speed. That takes
+float64, because the last bits of a float32 product depend on a row's place in its batch. Here both
+sides are rounded to whole numbers whose sums float32 holds exactly, in any order.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -15,12 +16,16 @@ from vidtarget.ads.topics import Topics
 from vidtarget.audience import prior
 from vidtarget.concepts import vocabulary
 from vidtarget.concepts.presence import looks_blank, presence
+from vidtarget.encoders.siglip import LOGIT_SCALE
 from vidtarget.errors import DataError, some
 from vidtarget.store.keys import Keys, Level, ranges
 from vidtarget.store.step import Step
 from vidtarget.store.table import Table
 
-_BLOCK_ROWS = 384
+TOLERANCE = 0.01
+_BLOCK_ROWS = 256
+_LENGTH = 4080
+"""Rounding adds at most 14 to a vector's length, so no sum of products passes 2 ** 24."""
 
 
 @cache
@@ -95,21 +100,16 @@ def look(topics: Topics, embeddings: Table, *, audience: bool) -> Sightings:
     profiles = np.empty((count * audience, len(prior.COLUMNS)), np.float32)
     match = np.empty(count * audience, np.float32)
     lengths = row_lengths(embeddings)
+    vectors, scales = _whole_vectors(topics)
     for start in range(0, count if len(used) or audience else 0, _BLOCK_ROWS):
         rows = slice(start, start + _BLOCK_ROWS)
-        block, norms = embeddings.values[rows], lengths[rows]
-        size = len(block)
-        if size < _BLOCK_ROWS:
-            spare = _BLOCK_ROWS - size
-            block, norms = np.pad(block, ((0, spare), (0, 0))), np.pad(norms, (0, spare))
-        logits = topics.vectors @ block.T
-        logits /= np.fmax(norms, 1e-12)
-        blank = looks_blank(logits[len(topics.names) :].T) | (norms == 0)
-        scores = presence(logits[used].T, logits[:background].T).T * ~blank
-        concepts[:, rows] = scores[:, :size]
+        logits = _whole(embeddings.values[rows], lengths[rows]) @ vectors
+        logits *= scales
+        blank = looks_blank(logits[:, len(topics.names) :]) | (lengths[rows] == 0)
+        built_in = logits[:, :background]
+        concepts[:, rows] = presence(logits.take(used, axis=1), built_in).T * ~blank
         if audience:
-            estimates, fit = prior.from_logits(default_prior(), logits[:background].T, blank)
-            profiles[rows], match[rows] = estimates[:size], fit[:size]
+            profiles[rows], match[rows] = prior.from_logits(default_prior(), built_in, blank)
     groups = np.zeros((len(topics.groups), count), np.float32)
     for at, members in enumerate(topics.groups[1:], 1):
         groups[at] = concepts[np.searchsorted(used, members)].max(axis=0)
@@ -126,3 +126,20 @@ def row_lengths(embeddings: Table) -> np.ndarray:
             f"the table has values that are no numbers for {some(videos)}. Make it again."
         )
     return lengths
+
+
+@lru_cache(maxsize=4)
+def _whole_vectors(topics: Topics) -> tuple[np.ndarray, np.ndarray]:
+    """The vectors as whole columns (768, vectors), and what turns their products into logits.
+
+    Texts are centred, which changes no score and leaves less to rounding.
+    """
+    vectors = topics.vectors.copy()
+    vectors[: len(topics.names)] -= vectors[: len(vocabulary.built_in().concepts)].mean(axis=0)
+    lengths = np.linalg.norm(vectors, axis=1)
+    return _whole(vectors, lengths).T, lengths * np.float32(LOGIT_SCALE / _LENGTH**2)
+
+
+def _whole(rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    scaled = rows * (_LENGTH / np.fmax(lengths, 1e-12))[:, None]
+    return np.rint(scaled, out=scaled)

@@ -34,7 +34,7 @@ class Topics:
     names: list[str]
     """The built-in concepts, then the other topics."""
     vectors: np.ndarray
-    """A row for each name and then for each blank, which gives its logit: float32 (rows, 768)."""
+    """The embedding of each name and then of each blank: float32 (rows, 768)."""
     groups: list[np.ndarray]
     """Positions in `names`. Group 0 is empty."""
     wanted: np.ndarray
@@ -71,7 +71,7 @@ def gather(campaigns: Sequence[Campaign]) -> Topics:
     children = group([at for at, one in enumerate(built_in) if one.children and restricted])
     return Topics(
         names,
-        vectors * np.float32(siglip.LOGIT_SCALE),
+        vectors,
         [np.array(positions, np.int64) for positions in groups],
         np.array(wanted),
         np.array(shunned),

@@ -1,0 +1,163 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from vidtarget.ads import matching, topics
+from vidtarget.audience import bands, clusters, prior
+from vidtarget.audience.bands import PLATFORM_BANDS, Band
+from vidtarget.errors import DataError
+from vidtarget.features import pooling
+from vidtarget.intent.typology import INTENTS
+from vidtarget.pipeline.match import match
+from vidtarget.readers.campaigns import Campaign
+from vidtarget.store.step import Step
+
+BEER = Campaign("beer", age_restricted=True, bid=100)
+PLAIN = Campaign("plain")
+PEACEFUL = Campaign("peaceful", avoid=("firearms",))
+GROWN = {"male:25-34": 0.99, "male:13-17": 0.01}
+
+
+def outcome(records, campaign):
+    """For each video: `fits`, or the rule that blocks it."""
+    found = {}
+    for columns in (records.columns, records.extras["blocked"]):
+        for at in np.flatnonzero(columns["campaign"] == campaign):
+            rule = columns["rule"][at] if "rule" in columns else "fits"
+            assert found.setdefault(columns["video"][at], rule) == rule
+    return found
+
+
+@pytest.mark.parametrize("level", ["video", "scene"])
+def test_one_shot_in_a_hundred_blocks_the_whole_video(footage, saved, level):
+    golf = ["golf"] * 50
+    videos = {"clean": golf, "kids": [*golf, "nursery rhymes", *golf], "gun": [*golf, "firearms"]}
+    records = match(saved(footage(videos)), [BEER, PEACEFUL, PLAIN], level=level)
+    assert outcome(records, "beer") == {"clean": "fits", "kids": "children", "gun": "fits"}
+    assert outcome(records, "peaceful") == {"clean": "fits", "kids": "fits", "gun": "avoid"}
+    assert set(outcome(records, "plain").values()) == {"fits"}
+    blocked = records.extras["blocked"]
+    assert "nursery rhymes" in blocked["reason"][0] and blocked["time"][0] == 100
+
+
+def test_a_general_word_takes_in_the_things_that_it_means(footage, saved):
+    table = footage({name: [name] for name in ("firearms", "knives", "wine", "cats", "golf")})
+    records = match(saved(table), [Campaign("c", avoid=("weapons", "alcohol"))])
+    assert records.columns["video"].tolist() == ["cats", "golf"]
+    gathered = topics.gather([Campaign("c", avoid=("dog",))])
+    assert [gathered.names[at] for at in gathered.related["dog"]] == ["dog", "dogs", "puppies"]
+
+
+def test_a_quarter_under_18_is_too_many(footage, audiences, saved):
+    shares = {
+        name: {"male:13-17": minors / 2, "female:13-17": minors / 2, "male:25-34": 1 - minors}
+        for name, minors in (("below", 0.249), ("at", 0.25), ("above", 0.9))
+    }
+    table, audience = footage(dict.fromkeys(reversed(shares), ("golf",))), audiences(shares)
+    records = match(saved(table), [BEER], audience=saved(audience, "A.h5"))
+    assert outcome(records, "beer") == {"below": "fits", "at": "minors", "above": "minors"}
+    assert "90% of the audience is under 18" in records.extras["blocked"]["reason"][0]
+
+
+@pytest.mark.parametrize(
+    ("known", "base"),
+    [
+        (PLATFORM_BANDS[1:], None),
+        ([Band(13)], None),
+        ([Band(13, 34), Band(35)], None),
+        (PLATFORM_BANDS, None),
+        (PLATFORM_BANDS, [0, 1 / 6, 1 / 6, 1 / 6, 1 / 6, 1 / 6, 1 / 6] + [0] * 7),
+    ],
+    ids=["no band", "no ages", "a wide band", "zeros", "a model that saw none"],
+)
+def test_an_audience_that_is_silent_on_minors_leaves_them_to_the_prior(
+    footage, audiences, saved, known, base
+):
+    columns = bands.column_names(known)
+    row = {columns[-1]: 0.999, columns[0]: 0.001} if base else {columns[-1]: 1}
+    step = Step("audience", arrays={"base": np.array(base)}) if base else None
+    audience = audiences({"young": row, "old": row}, columns, step)
+    table = footage({"young": ["breakdancing"], "old": ["knitting"]})
+    records = match(saved(table), [BEER], audience=saved(audience, "A.h5"))
+    assert outcome(records, "beer") == {"young": "minors", "old": "fits"}
+    assert "by the built-in prior" in records.extras["blocked"]["reason"][0]
+
+
+def test_a_young_scene_is_blocked_in_a_grown_video(footage, saved):
+    table = footage({"v": ["knitting"] * 20 + ["breakdancing"] * 2})
+    records = match(saved(table), [BEER], level="scene")
+    assert records.columns["scene"].tolist() == [1]
+    assert records.extras["blocked"]["rule"].tolist() == ["minors"]
+
+
+def test_what_was_not_seen_blocks(footage, saved):
+    videos = {name: ["golf"] for name in ("whole", "damaged", "excerpt")}
+    table = footage(videos, damage=["", "it ends early", ""], duration=[2, 2, 60])
+    records = match(saved(table), [BEER, PEACEFUL, PLAIN])
+    for name in ("beer", "peaceful"):
+        assert outcome(records, name) == {"whole": "fits", "damaged": "unseen", "excerpt": "unseen"}
+    assert set(outcome(records, "plain").values()) == {"fits"}
+
+
+def test_a_sample_of_shots_blocks(footage):
+    assert [matching.needs_every_shot([one]) for one in (BEER, PEACEFUL, PLAIN)] == [1, 1, 0]
+    table = footage({"v": ["golf"]})
+    audience = prior.apply(prior.build(), table)
+    records = matching.match_video([BEER, PEACEFUL, PLAIN], table, audience, every_shot=False)
+    assert records.columns["campaign"].tolist() == ["plain"]
+    assert all("only a sample" in reason for reason in records.extras["blocked"]["reason"])
+    with pytest.raises(DataError, match="no such intent score"):
+        matching.match_video(
+            [Campaign("c", intents=("sharing",))], table, audience, every_shot=True
+        )
+
+
+@pytest.mark.parametrize("level", ["shot", "video"])
+def test_pooled_features_cannot_answer_for_every_shot(footage, saved, level):
+    table = footage({"v": ["golf", "golf"]})
+    path = saved(pooling.apply(pooling.build(table.step, level), table))
+    assert len(match(path, [Campaign("c", topics=("golf",))])) == 1
+    for campaign in (BEER, PEACEFUL):
+        with pytest.raises(DataError, match=r"every shot must be seen, but .* is pooled"):
+            match(path, [campaign])
+
+
+def test_tables_that_cannot_answer_are_errors(footage, audiences, saved):
+    table = footage({"a": ["golf"], "b": ["golf"]})
+    path, teaching = saved(table), Campaign("c", intents=("explaining",))
+    both = {"a": GROWN, "b": GROWN}
+    adults = bands.column_names([Band(18, 24), Band(25, 34)])
+    for campaign, option, given, message in [
+        (BEER, "audience", audiences({"a": GROWN}), "no row for 1 video"),
+        (BEER, "audience", audiences({"a": GROWN, "b": {"male:65+": np.nan}}), "NaN"),
+        (BEER, "audience", table, "holds no audience"),
+        (Campaign("c", ((30, 50),)), "audience", audiences(both, adults), "does not tell"),
+        (Campaign("c", clusters=(1,)), "audience", audiences(both), "set of clusters"),
+        (Campaign("c", ((16, 30),)), "audience", audiences(both), "targets minors"),
+        (Campaign("c", avoid=("оружие",)), "audience", audiences(both), "cannot be read"),
+        (teaching, "intent", audiences({"a": {"explaining": 1}}, INTENTS), "no row for 1 video"),
+        (teaching, "intent", audiences(both), "no such intent score"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            match(path, [campaign], **{option: saved(given, "T.h5")})
+    with pytest.raises(DataError, match="says nothing of its scenes"):
+        match(path, [PLAIN], audience=saved(audiences(both), "A.h5"), level="scene")
+    with pytest.raises(DataError, match="needs embedding"):
+        match(saved(replace(table, step=Step("import"))), [BEER])
+    table.values[1, 5] = np.nan
+    with pytest.raises(DataError, match="no numbers for b"):
+        match(saved(table), [PEACEFUL])
+
+
+def test_a_cluster_is_a_target_unless_it_is_of_minors(footage, audiences, saved):
+    shares = {"a": GROWN, "b": GROWN, "teen": {"female:13-17": 0.6, "female:18-24": 0.4}}
+    profiles = audiences(shares)
+    step = clusters.fit(profiles.values, profiles.columns, 2)
+    audience = saved(clusters.apply(step, profiles), "C.h5")
+    table = saved(footage(dict.fromkeys(shares, ("golf",))))
+    records = match(table, [Campaign("c", clusters=(1,))], audience=audience)
+    assert outcome(records, "c") == {"a": "fits", "b": "fits"}
+    for numbers, message in [((2,), "60% minors"), ((1, 2), "60% minors"), ((3,), "1 to 2")]:
+        with pytest.raises(DataError, match=message):
+            match(table, [Campaign("c", clusters=numbers)], audience=audience)
