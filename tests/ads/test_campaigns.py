@@ -106,6 +106,7 @@ def test_a_fault_in_toml_is_named(read, line, message):
         ("c.toml", 'age_restricted = true\n[[campaign]]\nname = "A"', "not in a campaign"),
         ("c.toml", "# nothing\n", "no campaign"),
         ("c.csv", "name,age_restrcted\nA,\n", "line 1: the column `age_restrcted` is unknown"),
+        ("c.csv", "name,bid\nA,1\nTotal,1\n", "line 3: this looks like a row of totals"),
         ("c.csv", "name,avoid,avoid\nA,war,\n", "given twice"),
         ("c.csv", "name,ages,\nA,20-30,yes\n", "line 2: 'yes' is in a column with no header"),
         ("c.csv", "name,ages\nA,20-30\n,30-40\n", "line 3: the campaign has no `name`"),

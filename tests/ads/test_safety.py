@@ -10,8 +10,11 @@ from vidtarget.errors import DataError
 from vidtarget.features import pooling
 from vidtarget.intent.typology import INTENTS
 from vidtarget.pipeline.match import match
+from vidtarget.pipeline.predict import estimate
+from vidtarget.pipeline.train import train
 from vidtarget.readers.campaigns import Campaign
 from vidtarget.store.step import Step
+from vidtarget.store.writing import write_table
 
 BEER = Campaign("beer", age_restricted=True, bid=100)
 PLAIN = Campaign("plain")
@@ -126,12 +129,14 @@ def test_pooled_features_cannot_answer_for_every_shot(footage, saved, level):
 def test_tables_that_cannot_answer_are_errors(footage, audiences, saved):
     table = footage({"a": ["golf"], "b": ["golf"]})
     path, teaching = saved(table), Campaign("c", intents=("explaining",))
+    recut = footage({"a": ["golf"], "b": ["golf", "golf"]})
     both = {"a": GROWN, "b": GROWN}
     adults = bands.column_names([Band(18, 24), Band(25, 34)])
     for campaign, option, given, message in [
         (BEER, "audience", audiences({"a": GROWN}), "no row for 1 video"),
         (BEER, "audience", audiences({"a": GROWN, "b": {"male:65+": np.nan}}), "NaN"),
         (BEER, "audience", table, "holds no audience"),
+        (BEER, "audience", prior.apply(prior.build(), recut), "different lengths for b"),
         (Campaign("c", ((30, 50),)), "audience", audiences(both, adults), "does not tell"),
         (Campaign("c", clusters=(1,)), "audience", audiences(both), "set of clusters"),
         (Campaign("c", ((16, 30),)), "audience", audiences(both), "targets minors"),
@@ -161,3 +166,26 @@ def test_a_cluster_is_a_target_unless_it_is_of_minors(footage, audiences, saved)
     for numbers, message in [((2,), "60% minors"), ((1, 2), "60% minors"), ((3,), "1 to 2")]:
         with pytest.raises(DataError, match=message):
             match(table, [Campaign("c", clusters=numbers)], audience=audience)
+
+
+def test_a_model_trained_on_adults_serves_clusters_and_keeps_the_limit(
+    footage, audiences, saved, tmp_path
+):
+    shows = {f"v{number}": [("breakdancing", "knitting")[number % 2]] for number in range(24)}
+    chance = np.random.default_rng(0)
+    shares = {}
+    for name, (subject,) in shows.items():
+        young = chance.uniform(0.7, 0.9) if subject == "breakdancing" else chance.uniform(0.1, 0.3)
+        shares[name] = {"male:18-24": young, "female:65+": 1 - young}
+    profiles = audiences(shares, bands.column_names(PLATFORM_BANDS[1:]))
+    step = clusters.fit(profiles.values, profiles.columns, 2)
+    write_table(tmp_path / "C.h5", clusters.apply(step, profiles), kind="clusters")
+    table = saved(footage(shows))
+    train([table], tmp_path / "M.h5", audience=tmp_path / "C.h5")
+    estimate(table, tmp_path / "A.h5", model=tmp_path / "M.h5")
+    young = Campaign("young", clusters=(int(clusters.assign(step, profiles.values)[0]) + 1,))
+    records = match(table, [young, BEER], audience=tmp_path / "A.h5", by="campaign", top=12)
+    dances = {name for name, (subject,) in shows.items() if subject == "breakdancing"}
+    assert set(outcome(records, "young")) == dances
+    assert records.columns["lift"][:12] == pytest.approx(2, abs=0.1)
+    assert {name for name, rule in outcome(records, "beer").items() if rule == "minors"} == dances

@@ -65,7 +65,7 @@ def _base(step: Step, columns: tuple[str, ...], source: object) -> np.ndarray:
     cells = bands.profile_columns(columns, str(source))
     arrays = pooling.unpooled(step).arrays
     base = np.zeros(len(columns))
-    if np.shape(arrays.get("base")) == (len(cells),):
+    if "base" in arrays and arrays["base"].shape == (len(cells),):
         base[cells] = arrays["base"]
     else:
         for at, cell in enumerate(map(bands.parse_column, columns)):

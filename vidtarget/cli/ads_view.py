@@ -8,8 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from vidtarget.audience import bands
 from vidtarget.cli.output import clock, print_json, print_table
+from vidtarget.errors import some
 from vidtarget.messages import log
 from vidtarget.store.table import Columns, Records
 
@@ -31,7 +34,10 @@ def show_matches(records: Records, *, json: bool, stored: Path | None) -> None:
     pair = [*place, "rank", "campaign"] if by_video else ["campaign", "rank", *place]
     most = _ROWS_WHEN_STORED if stored else None
     _table(records.columns, [*pair, "score", "share", "lift", "reasons"], most=most)
-    _blocked(blocked, [name for name in pair if name != "rank"], most)
+    if len(blocked["rule"]):
+        _start_blocked()
+        header = [name for name in (*pair, "reason", "time") if name != "rank"]
+        _table(blocked, header, "Blocked", most)
     if most and max(len(records), len(blocked["rule"])) > most:
         log.info(f"these are the first {most} rows: `vt export {stored}` gives all")
 
@@ -51,7 +57,15 @@ def show_breaks(records: Records, *, json: bool) -> None:
     header += ["speech"] if records.columns["speech"].any() else []
     header += ["campaign", "share", "lift", "reasons"] if records.notes["campaigns"] else []
     _table(records.columns, header)
-    _blocked(records.extras["blocked"], ["start", "end", "campaign"], None)
+    ranks = {row["scene"]: row["rank"] for row in records.rows()}
+    alike: dict[tuple[str, str, str], list[int]] = {}
+    for one in blocked:
+        cause = one["campaign"], one["reason"], clock(one["time"])
+        alike.setdefault(cause, []).append(ranks[one["scene"]])
+    if alike:
+        _start_blocked()
+        rows = ([some(sorted(numbers), 12), *cause] for cause, numbers in alike.items())
+        print_table(["breaks", "campaign", "reason", "time"], rows, "Blocked")
 
 
 def show_scenes(records: Records, *, json: bool) -> None:
@@ -60,8 +74,6 @@ def show_scenes(records: Records, *, json: bool) -> None:
         for row in scenes.rows():
             print_json(row)
         return
-    import numpy as np
-
     cells = [name for name in scenes.columns if bands.parse_column(name)]
     profiles = np.stack([scenes.columns[name] for name in cells], axis=1)
     shares = dict(zip(bands.GENDERS, bands.by_gender(profiles, cells).T, strict=True))
@@ -70,10 +82,9 @@ def show_scenes(records: Records, *, json: bool) -> None:
     _table(columns, list(columns))
 
 
-def _blocked(blocked: Columns, first: list[str], most: int | None) -> None:
-    if len(blocked["rule"]):
-        print("" if sys.stdout.isatty() else "\nblocked")
-        _table(blocked, [*first, "reason", "time"], "Blocked", most)
+def _start_blocked() -> None:
+    """A table in a pipe has no title of its own."""
+    print("" if sys.stdout.isatty() else "\nblocked")
 
 
 def _table(

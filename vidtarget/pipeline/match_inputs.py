@@ -17,6 +17,8 @@ from vidtarget.store.names import find_videos
 from vidtarget.store.reading import TableFile
 from vidtarget.store.table import Table, concat, dense
 
+_SAME_SECONDS = 1.0
+
 
 def named(campaigns: tuple[Campaign, ...], names: Sequence[str]) -> tuple[Campaign, ...]:
     """The campaigns with these names, in any case; all of them if there are no names."""
@@ -70,6 +72,12 @@ def _lined_up(file: TableFile, keys: Keys, source: Path) -> Table:
         raise DataError(
             f"{file.path} has no row for {counted(len(missing), 'video')} of {source}: "
             f"{some(missing)}. Make it again from {source}, or add --only {file.path}."
+        )
+    apart = abs(file.keys.videos.duration[videos] - keys.videos.duration)
+    if len(changed := keys.videos.id[apart > _SAME_SECONDS]):
+        raise DataError(
+            f"{file.path} and {source} give different lengths for {some(changed)}, so they are "
+            f"not of the same videos. Make it again from {source}."
         )
     table = concat(
         [

@@ -37,6 +37,7 @@ _ALIASES = {
 _FLAGS = {"yes": True, "y": True, "true": True, "1": True}
 _FLAGS |= {"no": False, "n": False, "false": False, "0": False}
 _EVERYONE = ("all", "any", "both")
+_NOTHING = ("none", "n/a", "-")
 _SEPARATOR = re.compile(r"[,;|\n]")
 
 
@@ -143,6 +144,8 @@ def _sheet(path: Path) -> Iterator[tuple[Mapping[str, Any], str]]:
     for row in sheet:
         if stray := [row[at] for at, key in enumerate(sheet.keys) if not key and row[at]]:
             raise row.error(f"{some(stray)!r} is in a column with no header. Name that column.")
+        if column_key(row["name"]) in ("total", "totals", "grand_total"):
+            raise row.error("this looks like a row of totals. Remove it, or rename the campaign.")
         fields: dict[str, Any] = {sheet.keys[at]: row[at] for at in headed}
         if row["bid"]:
             fields["bid"] = row.number("bid")
@@ -169,8 +172,8 @@ def _text(value: Any) -> str:
 
 
 def _name(value: Any) -> str:
-    if not (name := _text(value)):
-        raise ValueError("which is empty. Give the campaign a name")
+    if not any(map(str.isalnum, name := _text(value))):
+        raise ValueError("which has no letter or digit. Give the campaign a name, or remove it")
     return name
 
 
@@ -226,7 +229,7 @@ def _clusters(value: Any) -> tuple[int, ...]:
 
 
 def _topics(value: Any) -> tuple[str, ...]:
-    topics = _items(value)
+    topics = tuple(item for item in _items(value) if item not in _NOTHING)
     if any(len(topic) > TOPIC_CHARACTERS for topic in topics):
         raise ValueError(f"but a topic has at most {TOPIC_CHARACTERS} characters. Split it up")
     return topics
