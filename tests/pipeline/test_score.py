@@ -50,6 +50,17 @@ def test_intent_uses_what_the_video_has(demo, tmp_path):
     assert [sum(result[key].values()) for key in ("intent", "reach")] == pytest.approx([1, 1], 1e-4)
 
 
+def test_a_topic_to_avoid_makes_it_look_at_every_shot(vt, demo, tmp_path):
+    campaigns = tmp_path / "campaigns.csv"
+    campaigns.write_text("name,topics,avoid\nBeans,coffee,\nBird seed,coffee,cats\nSkis,skiing,\n")
+    result = vidtarget.score(demo, campaigns=campaigns)
+    assert result["every_shot"]
+    assert [one["campaign"] for one in result["campaigns"]] == ["Beans"]
+    (blocked,) = result["blocked"]
+    assert blocked["campaign"] == "Bird seed" and 6 <= blocked["time"] < 9
+    assert "blocked: it shows cat" in vt("score", demo, "--campaigns", campaigns).stdout
+
+
 def test_every_shot_equals_the_separate_commands(demo, tmp_path):
     (tmp_path / "list.txt").write_text("a rocket\na giraffe\n")
     keyframes([demo], tmp_path / "k.h5")

@@ -1,3 +1,4 @@
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -5,12 +6,14 @@ from typer import Exit, Option
 
 from vidtarget.cli import options
 from vidtarget.cli.output import print_json
+from vidtarget.cli.score_view import show
 from vidtarget.errors import DataError
 from vidtarget.messages import log
 
 EXAMPLE = """
 vt score clip.mp4
 vt score clip.mp4 --title "How to fix a flat tyre" --json
+vt score clip.mp4 --campaigns campaigns.toml --report out.html
 """
 
 
@@ -28,6 +31,13 @@ def command(
         str | None, Option(metavar="TEXT", help="Its tags, split on | or commas.")
     ] = None,
     description: Annotated[str | None, Option(metavar="TEXT", help="Its description.")] = None,
+    campaigns: Annotated[
+        Path | None, Option(metavar="FILE", help="Campaigns to match, as TOML or CSV.")
+    ] = None,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also write an HTML report, with ad breaks, on every shot."),
+    ] = None,
     every_shot: Annotated[
         bool, Option("--every-shot", help="Look at every shot, not at a sample. Slower.")
     ] = False,
@@ -56,26 +66,33 @@ def command(
         models=model or (),
         concepts=concepts,
         base=base,
+        campaigns=campaigns,
         title=title,
         tags=tags,
         description=description,
-        every_shot=every_shot,
+        every_shot=every_shot or bool(report),
         timeout=timeout,
     )
     done = 0
-    for scored in score_each(sources, plan, jobs):
-        if isinstance(scored, DataError):
-            log.error(str(scored))
-            continue
-        if scored.video.damage:
-            log.warning(f"{scored.source.path} is partial: {scored.video.damage}")
-        if json:
-            print_json(summarise(scored, plan, top))
-        else:
-            from vidtarget.cli.score_view import show
+    with ExitStack() as stack:
+        if report:
+            from vidtarget.pipeline.score_report import reporting
 
-            show(summarise(scored, plan, top), first=not done)
-        done += 1
+            read = [concepts, base, campaigns, *(model or ()), *(one.path for one in sources)]
+            add_to_report = stack.enter_context(reporting(report, plan, read))
+        for scored in score_each(sources, plan, jobs):
+            if isinstance(scored, DataError):
+                log.error(str(scored))
+                continue
+            if scored.video.damage:
+                log.warning(f"{scored.source.path} is partial: {scored.video.damage}")
+            if json:
+                print_json(summarise(scored, plan, top))
+            else:
+                show(summarise(scored, plan, top), first=not done)
+            if report:
+                add_to_report(scored)
+            done += 1
     if len(sources) > 1:
         log.info(f"{done:,} of {len(sources):,} done")
     if done < len(sources):

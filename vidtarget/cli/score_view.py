@@ -13,12 +13,13 @@ from vidtarget.errors import counted
 Line = list[str | tuple[str, str]]
 """Pieces of text, some with a rich style."""
 _BAR = 20
+_CAMPAIGNS = 5
 
 
 def show(summary: dict[str, Any], *, first: bool = True) -> None:
     lines: list[Line] = [] if first else [[]]
     lines += [*_heading(summary), [], *_concepts(summary), [], *_audience(summary["audience"])]
-    lines += [[], *_intent(summary), *_models(summary)]
+    lines += [[], *_intent(summary), *_models(summary), *_campaigns(summary)]
     if not sys.stdout.isatty():
         for line in lines:
             print("".join(piece if isinstance(piece, str) else piece[0] for piece in line).rstrip())
@@ -97,6 +98,25 @@ def _models(summary: dict[str, Any]) -> Iterator[Line]:
                 f"{printable(column)} {value:.3g}" for column, value in outputs.items()
             )
             yield from ([f"  {line}"] for line in textwrap.wrap(text, 78))
+
+
+def _campaigns(summary: dict[str, Any]) -> Iterator[Line]:
+    if "campaigns" not in summary:
+        return
+    yield from ([], [("Which ad belongs with it", "bold")])
+    fitting = summary["campaigns"][:_CAMPAIGNS]
+    width = max((len(one["campaign"]) for one in fitting + summary["blocked"]), default=0)
+    if not fitting:
+        yield ["  No campaign fits."]
+    for one in fitting:
+        figures = f"  {printable(one['campaign']):{width}}  {one['share']:4.0%} on target  "
+        yield [figures, (printable(one["reasons"]), "dim")]
+    if more := len(summary["campaigns"]) - len(fitting):
+        yield [(f"  and {more:,} more: see --json", "dim")]
+    for one in summary["blocked"]:
+        when = "" if one["time"] is None else f" at {clock(one['time'])}"
+        reason = (f": {printable(one['reason'])}{when}", "dim")
+        yield [f"  {printable(one['campaign']):{width}}  ", ("blocked", "red"), reason]
 
 
 def _bar(share: float, width: int) -> str:

@@ -48,16 +48,9 @@ def estimate(
     jobs: int | None = None,
 ) -> None:
     """Estimate audiences with a trained model, or else with the built-in prior."""
-    if model and base:
-        raise UsageError("--base is for the built-in prior: a --model has its own. Drop one.")
     with replacing(output, [source, model, base]) as scratch:
         rows = open_source(source)
-        step = read_model(model) if model else prior_step(base)
-        if step.op not in AUDIENCE_OPS:
-            raise DataError(
-                f"{model} does not estimate audiences. Apply it with `vt predict`, or train "
-                "one that does with `vt train --audience`."
-            )
+        step = audience_step(model, base)
         if level != "video":
             _require_level(rows.path, rows.keys.level, level)
             step = replace(step, settings={**step.settings, "level": level})
@@ -80,6 +73,18 @@ def concept_step(path: Path | None, *, exclusive: bool = False) -> Step:
     from vidtarget.readers.concepts import read_concepts
 
     return scoring.build(read_concepts(path) if path else None, exclusive=exclusive)
+
+
+def audience_step(model: Path | None, base: Path | None) -> Step:
+    """A trained audience model, or else the built-in prior."""
+    if not model:
+        return prior_step(base)
+    if base:
+        raise UsageError("--base is for the built-in prior: a --model has its own. Drop one.")
+    step = read_model(model)
+    if step.op not in AUDIENCE_OPS:
+        raise DataError(f"{model} does not estimate audiences. Use one from `vt train --audience`.")
+    return step
 
 
 def prior_step(base: Path | None) -> Step:

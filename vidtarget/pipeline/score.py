@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vidtarget.encoders import siglip
 from vidtarget.errors import DataError, UsageError
@@ -24,7 +24,10 @@ from vidtarget.pipeline.sources import Source
 from vidtarget.pipeline.steps import Runner, check_computable
 from vidtarget.store.files import read_model
 from vidtarget.store.step import Step
-from vidtarget.store.table import Keyframes, Table
+from vidtarget.store.table import Keyframes, Records, Table
+
+if TYPE_CHECKING:
+    from vidtarget.readers.campaigns import Campaign
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Plan:
     audience_source: str
     models: dict[str, Step]
     """The user's models other than one for audiences, by file name."""
+    campaigns: Sequence[Campaign]
     every_shot: bool
     told: dict[str, Any]
     timeout: float
@@ -54,6 +58,7 @@ class Scored:
     intent: Table
     """From the built-in model, with reach; or from the user's, if one gives the intents."""
     models: dict[str, Table]
+    matches: Records | None
 
 
 def make_plan(
@@ -61,6 +66,7 @@ def make_plan(
     models: Sequence[Path] = (),
     concepts: Path | None = None,
     base: Path | None = None,
+    campaigns: Path | None = None,
     title: str | None = None,
     tags: str | None = None,
     description: str | None = None,
@@ -89,7 +95,15 @@ def make_plan(
         audience, source = steps.pop(audiences[0]), audiences[0]
     else:
         audience, source = prior_step(base), "built-in prior"
-    return Plan(concept_step(concepts), audience, source, steps, every_shot, told, timeout)
+    listed: Sequence[Campaign] = ()
+    if campaigns:
+        from vidtarget.ads import matching
+        from vidtarget.readers.campaigns import read_campaigns
+
+        listed = read_campaigns(campaigns)
+        matching.prepare(listed, audience)
+        every_shot |= matching.needs_every_shot(listed)
+    return Plan(concept_step(concepts), audience, source, steps, listed, every_shot, told, timeout)
 
 
 def score_each(
@@ -131,7 +145,14 @@ def _score(plan: Plan, source: Source) -> Scored | DataError:
     own_intent = next((table for table in models.values() if gives_intent(table)), None)
     intent = run(pooling.build(own_intent.step, "video") if own_intent else built_in_intent.build())
     concepts, audience = run(plan.concepts), run(plan.audience)
-    return Scored(source, video, keyframes, embeddings, concepts, audience, intent, models)
+    matches = None
+    if plan.campaigns:
+        from vidtarget.ads.matching import match_video
+
+        matches = match_video(
+            plan.campaigns, embeddings, audience, intent, every_shot=video.every_shot
+        )
+    return Scored(source, video, keyframes, embeddings, concepts, audience, intent, models, matches)
 
 
 def gives_intent(table: Table) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from vidtarget.audience import bands, prior
+from vidtarget.concepts.leading import FAINT, leading
 from vidtarget.concepts.scoring import SEEN
 from vidtarget.intent.model import evidence
 from vidtarget.intent.typology import REACHES
@@ -14,8 +15,6 @@ from vidtarget.pipeline.score import Plan, Scored, gives_intent
 from vidtarget.store.table import Table, dense
 
 TOP = 10
-_FAINT = 0.1
-"""A built-in concept with a lower score is not worth listing."""
 
 
 def summarise(scored: Scored, plan: Plan, top: int | None = None) -> dict[str, Any]:
@@ -33,6 +32,10 @@ def summarise(scored: Scored, plan: Plan, top: int | None = None) -> dict[str, A
         "audience": _audience(scored.audience, plan.audience_source),
         **_intent(scored),
     }
+    if scored.matches is not None:
+        from vidtarget.ads.listing import as_summary
+
+        summary |= as_summary(scored.matches)
     if video.damage:
         summary["partial"] = video.damage
     if scored.models:
@@ -46,7 +49,7 @@ def _concepts(scored: Scored, plan: Plan, top: int | None) -> list[dict[str, Any
     built_in = plan.concepts.settings["built_in"]
     if built_in and not tables:
         found = _best(scored.concepts, top or TOP)
-        return [concept for concept in found if top or concept["score"] >= _FAINT]
+        return [concept for concept in found if top or concept["score"] >= FAINT]
     tables += [] if built_in else [scored.concepts]
     found = [concept for table in tables for concept in _best(table, len(table.columns))]
     return sorted(found, key=lambda concept: -concept["score"])[:top]
@@ -59,24 +62,17 @@ def _detects(table: Table) -> bool:
 
 
 def _best(table: Table, count: int) -> list[dict[str, Any]]:
-    """Concepts by their highest score, with when that is reached and for how long they are seen.
-
-    Each scene's leading concept is chosen first, so that the near-synonyms of one scene do not
-    crowd out the others.
-    """
+    """The leading concepts, with when each is clearest and for how long it is seen."""
     scores, weights = dense(table.values), table.keys.weights()
-    highest = scores.max(axis=0)
-    leads = np.bincount(scores.argmax(axis=1), weights * (scores.max(axis=1) >= SEEN), len(highest))
-    chosen = np.lexsort((-(highest + weights @ scores), -leads))[:count]
     times = table.keys.keyframes.time if table.keys.level == "keyframe" else table.keys.shots.start
     return [
         {
             "name": table.columns[column],
-            "score": round(float(highest[column]), 4),
+            "score": round(float(scores[:, column].max()), 4),
             "time": round(float(times[scores[:, column].argmax()]), 3) if len(times) else None,
             "share": round(float(weights @ (scores[:, column] >= SEEN)), 3),
         }
-        for column in sorted(chosen, key=lambda column: -highest[column])
+        for column in leading(scores, weights, count)
     ]
 
 
