@@ -25,6 +25,7 @@ from vidtarget.store.keys import texts
 
 FORMAT_VERSION = 1
 _HDF5_FAULTS = (OSError, KeyError, ValueError, TypeError, RuntimeError, IndexError, AttributeError)
+_SURROGATES = "surrogatepass"  # They stand for the bytes of a file name that is not UTF-8.
 _REMAKE = "Make it again, or restore it from a copy."
 
 
@@ -153,11 +154,11 @@ def attribute(item: h5py.Group, name: str) -> str:
 
 
 def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogatepass")
+    return text.encode("utf-8", _SURROGATES)
 
 
 def decode(data: bytes) -> str:
-    return data.decode("utf-8", "surrogatepass")
+    return data.decode("utf-8", _SURROGATES)
 
 
 def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
@@ -168,7 +169,7 @@ def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
     """
     array = np.asarray(array)
     if array.dtype.kind in "OUT":
-        encoded = [encode(text) for text in array.tolist()]
+        encoded = [text.encode("utf-8", _SURROGATES) for text in array.tolist()]
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         longest, joined = int(lengths.max(initial=1)), b"".join(encoded)
         if longest * len(encoded) > 4 * len(joined) + 64 * len(encoded) or b"\0" in joined:
@@ -192,7 +193,7 @@ def read_array(item: h5py.Group | h5py.Dataset) -> np.ndarray:
         return array
     if not array.view(np.uint8).any():
         return np.full(len(array), "", object)
-    return texts(map(decode, array.tolist()))
+    return texts([text.decode("utf-8", _SURROGATES) for text in array.tolist()])
 
 
 def split(data: bytes, ends: np.ndarray) -> list[bytes]:
