@@ -19,7 +19,7 @@ from benchmarks import harness
 from benchmarks.harness import Figure
 from recipes.kofler2015.held_out import held_out
 from scripts import build_intent
-from vidtarget.intent import text
+from vidtarget.intent import fitting, text
 from vidtarget.intent.fitting import Example
 from vidtarget.intent.typology import INTENTS, REACHES
 from vidtarget.pipeline.features import codebook, features
@@ -31,10 +31,11 @@ from vidtarget.store.reading import TableFile
 from vidtarget.store.table import Table
 
 FOLDER = harness.DATA / "intent"
-EVERYTHING = ("title", "tags", "description", "categories")
+EVERYTHING = ("title", "tags", "description", "channel", "categories")
 VIEWS = {
     "built-in model": (EVERYTHING, text.SURE),
     "built-in model, --quick": (EVERYTHING, 0.0),
+    "built-in model, no channel": (("title", "tags", "description", "categories"), text.SURE),
     "built-in model, title and tags alone": (("title", "tags"), text.SURE),
     "built-in model, title alone": (("title",), text.SURE),
 }
@@ -50,7 +51,7 @@ def run() -> Iterator[Figure]:
 
 
 def _built_in(examples: list[Example]) -> Iterator[Figure]:
-    embeddings = build_intent.embed_headlines(examples)
+    embeddings = fitting.embed_views(examples)
     channels = np.array([example.metadata.get("channel", "").casefold() for example in examples])
     judged = [example for example in examples if not example.source]
     folds = _folds([example.metadata["channel"] for example in judged])

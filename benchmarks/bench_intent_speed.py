@@ -41,7 +41,7 @@ def run() -> Iterator[Figure]:
 
 
 def _catalogue(rows: int) -> Iterator[Figure]:
-    metadata = harness.made(f"intent/{rows}.csv", partial(_write_rows, rows))
+    metadata = harness.made(f"intent/rows-{rows}.csv", partial(_write_rows, rows))
     for options in ((), ("--quick",)):
         with TemporaryDirectory() as folder:
             usage = harness.vt("intent", metadata, *options, "-o", Path(folder, "I.h5"))
@@ -52,7 +52,7 @@ def _catalogue(rows: int) -> Iterator[Figure]:
 
 def _write_rows(rows: int, path: Path) -> None:
     """The labelled videos over and over, each title numbered so that none repeats."""
-    fields = ("title", "tags", "description", "categories")
+    fields = ("title", "tags", "description", "categories", "channel")
     entries = cycle(read_entries(harness.DATA / "intent" / "labelled.csv"))
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)

@@ -23,7 +23,7 @@ import numpy as np
 
 from vidtarget.concepts import vocabulary
 from vidtarget.encoders import siglip
-from vidtarget.intent import fitting, model, terms, text
+from vidtarget.intent import fitting, model
 from vidtarget.intent.fitting import Example
 from vidtarget.readers.metadata import described, read_entries
 from vidtarget.readers.sheet import Sheet
@@ -31,7 +31,8 @@ from vidtarget.store.reading import TableFile
 from vidtarget.store.step import Step
 
 ADDED = Path(__file__).with_name("intent")
-TRENDING_WEIGHT = 0.2
+WRITTEN_WEIGHT = 1.5
+TRENDING_WEIGHT = 0.1
 """Those videos are nearly all trailers, songs and games."""
 SCENE_WEIGHT = 3.0
 SCENES = 1
@@ -57,12 +58,8 @@ def text_examples(folder: Path) -> list[Example]:
     return [
         *examples_in(folder / "labelled.csv", folder / "labelled.csv"),
         *examples_in(*trending, weight=TRENDING_WEIGHT, source=1),
-        *examples_in(ADDED / "written.csv", ADDED / "written.csv", source=2),
+        *examples_in(ADDED / "written.csv", ADDED / "written.csv", weight=WRITTEN_WEIGHT, source=2),
     ]
-
-
-def embed_headlines(examples: list[Example]) -> np.ndarray:
-    return text.embed([text.headline(terms.read_fields(one.metadata)) for one in examples])
 
 
 def fit_text(examples: list[Example], embeddings: np.ndarray, **options: float) -> Step:
@@ -98,7 +95,7 @@ def fit_frames(examples: list[Example], means: np.ndarray, **options: float) -> 
 def main(folder: Path, embeddings: Path) -> None:
     examples = text_examples(folder)
     parts = {
-        "text": fit_text(examples, embed_headlines(examples)),
+        "text": fit_text(examples, fitting.embed_views(examples)),
         "frames": fit_frames(*frame_examples(embeddings)),
     }
     arrays = {

@@ -46,17 +46,19 @@ def test_a_title_alone_is_enough(quick):
 
 def test_each_field_counts():
     bare = {"title": "Tuesday"}
-    rows = scores(
-        [
-            bare,
-            bare | {"tags": ["tutorial", "how to"]},
-            bare | {"description": "In this tutorial I explain how to do it."},
-            bare | {"categories": ["science and technology"]},
-            bare | {"categories": ["No such category"]},
-        ]
-    )
+    videos = [
+        bare,
+        bare | {"tags": ["tutorial", "how to"]},
+        bare | {"description": "In this tutorial I explain how to do it."},
+        bare | {"categories": ["science and technology"]},
+        bare | {"categories": ["No such category"]},
+    ]
+    rows = scores(videos)
     assert (rows[1:4, 0] > rows[0, 0]).all()
-    assert (rows[4] == rows[0]).all()
+    assert model.evidence(model.build(frames=False), keys_of(videos))[3:] == [
+        ["title", "category"],
+        ["title"],
+    ]
 
 
 @given(st.lists(st.fixed_dictionaries({}, optional={"title": st.text(), "description": st.text()})))
@@ -135,9 +137,10 @@ def test_cues_match_whole_phrases_within_one_video():
     assert (found.videos.tolist(), found.counts.tolist()) == ([0], [2])
 
 
-def test_fitting_equals_scikit_learns_logistic_regression():
+def test_fitting_equals_scikit_learns_logistic_regression(monkeypatch):
     from sklearn.linear_model import LogisticRegression
 
+    monkeypatch.setattr(fitting, "DOUBT", 0)
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(200, 6)).astype(np.float32)
     intents = (rows[:, :5] + rng.normal(size=(200, 5))).argmax(axis=1)
@@ -157,7 +160,7 @@ def test_scoring_reproduces_what_was_fitted():
         for intent, word in words.items()
         for n in range(6)
     ]
-    part = fitting.fit_text(examples, np.zeros((30, 384)), [["how to"]])
+    part = fitting.fit_text(examples, np.zeros((30, 3, 3, 384)), [["how to"]])
     assert not any(array.dtype.kind in "OU" for array in part.arrays.values())
     table = keys_alone(keys_of([{"title": word} for word in words.values()]))
     assert run(model.assemble(part, quick=True), table).values[:, :5].argmax(1).tolist() == [

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,14 +14,20 @@ from vidtarget.intent.typology import COLUMNS, INTENTS, REACHES
 from vidtarget.store.step import Step
 
 VIEWS = {
-    ("title", "tags", "description", "categories"): 0.6,
+    ("title", "tags", "description", "channel", "categories"): 0.6,
     ("title", "tags", "description"): 0.2,
     ("title",): 0.2,
 }
 """Each example is shown with these fields and weights, so that missing fields do little harm."""
 LEAST_EXAMPLES = 2
 """A term is kept if this many examples have it."""
-TEXT_COST = 2.0
+EMBEDDING_WEIGHTS = (0.7, 0.7, 0.5)
+"""Of the title, all the fields, and the channel."""
+EMPHASIS = 0.3
+"""Each principal direction of the embeddings is stretched by its spread to this power."""
+DOUBT = 0.03
+"""The share of each label that is spread over all the classes."""
+TEXT_COST = 2.5
 FRAMES_COST = 4.0
 
 
@@ -37,6 +42,12 @@ class Example:
     an added set of examples does not become the model's."""
 
 
+def embed_views(examples: Sequence[Example]) -> np.ndarray:
+    """`text.embed` of the examples in each of the `VIEWS`: (examples, views, 3, 384)."""
+    embeddings = text.embed([_view(example, fields) for example in examples for fields in VIEWS])
+    return embeddings.reshape(len(examples), len(VIEWS), *embeddings.shape[1:])
+
+
 def fit_text(
     examples: Sequence[Example],
     embeddings: np.ndarray,
@@ -44,7 +55,7 @@ def fit_text(
     *,
     cost: float = TEXT_COST,
 ) -> Step:
-    """The text part. `embeddings` are those of the examples' headlines, from `text.embed`."""
+    """The text part. `embeddings` are the examples' `embed_views`."""
     cues, first = np.unique(
         terms.phrase_codes(cue for group in cue_groups for cue in group), return_index=True
     )
@@ -55,16 +66,22 @@ def fit_text(
     rarity = (1 + np.log(len(examples) / holders)).astype(np.float16)
     rows = sparse.vstack([_matrix(view, buckets, rarity, len(examples)) for view in views], "csr")
 
+    whole = embeddings[:, 0]
+    centres = whole.sum(axis=0) / np.maximum(whole.any(axis=2).sum(axis=0), 1)[:, None]
+    axes = _axes(text.centred(whole, centres))
+    dense = np.vstack([text.centred(view, centres) for view in embeddings.swapaxes(0, 1)]) @ axes
+
     shares = list(VIEWS.values())
-    quick, _, quick_bias = _regress(examples, rows, embeddings[:, :0], shares, cost)
-    full, dense, full_bias = _regress(examples, rows, embeddings, shares, cost)
+    quick, _, quick_bias = _regress(examples, rows, dense[:, :0], shares, cost)
+    full, along_axes, full_bias = _regress(examples, rows, dense, shares, cost)
     arrays = {
         "cues": cues,
         "groups": groups.astype(np.uint8),
         "buckets": buckets.astype(np.int32),
         "rarity": rarity,
         "weights": np.hstack([quick, full]).astype(np.float16),
-        "sentence": np.ascontiguousarray(dense.T, np.float32),
+        "sentence": np.ascontiguousarray((axes @ along_axes).T, np.float32),
+        "centres": centres.astype(np.float32),
         "bias": np.concatenate([quick_bias, full_bias]).astype(np.float32),
         "base": _log_rates([example for example in examples if not example.source]),
     }
@@ -76,7 +93,10 @@ def fit_frames(
 ) -> Step:
     """The frames part, from each example's `model.mean_frames`, and embeddings of blank images."""
     nothing = sparse.csr_array((len(examples), 0), dtype=np.float32)
-    _, weights, bias = _regress(examples, nothing, means, [1.0], cost, whiten=False)
+    centre = means.mean(axis=0)
+    scale = _unit_scale(means - centre)
+    _, weights, bias = _regress(examples, nothing, (means - centre) * scale, [1.0], cost)
+    weights, bias = weights * scale, bias - centre @ weights * scale
     arrays = {
         "weights": np.ascontiguousarray(weights.T, np.float32),
         "bias": bias.astype(np.float32),
@@ -86,13 +106,28 @@ def fit_frames(
     return Step("intent-frames", arrays=arrays)
 
 
+def _view(example: Example, fields: Sequence[str]) -> terms.Metadata:
+    return {field: value for field, value in example.metadata.items() if field in fields}
+
+
+def _axes(centred: np.ndarray) -> np.ndarray:
+    """A projection of `text.centred` rows, on which the penalty favours the leading directions."""
+    weights = np.repeat(EMBEDDING_WEIGHTS, centred.shape[1] // len(EMBEDDING_WEIGHTS))
+    scales = weights / (centred.std(axis=0) + 1e-3)
+    variances, directions = np.linalg.eigh((centred * scales).T @ (centred * scales))
+    axes = scales[:, None] * directions * np.maximum(variances, 0) ** (EMPHASIS / 2)
+    return (1.2 * _unit_scale(centred @ axes) * axes).astype(np.float32)
+
+
+def _unit_scale(rows: np.ndarray) -> float:
+    """What gives these rows a mean squared length of 1."""
+    return float((rows**2).sum(axis=1).mean() or 1.0) ** -0.5
+
+
 def _find(
     examples: Sequence[Example], fields: Sequence[str], cues: np.ndarray, groups: np.ndarray
 ) -> list[terms.Terms]:
-    videos: list[Mapping[str, Any]] = [
-        {field: value for field, value in example.metadata.items() if field in fields}
-        for example in examples
-    ]
+    videos = [_view(example, fields) for example in examples]
     categories = [terms.categories_of(video) for video in videos]
     return terms.find_terms([terms.read_fields(v) for v in videos], categories, cues, groups)
 
@@ -125,23 +160,18 @@ def _regress(
     dense: np.ndarray,
     shares: Sequence[float],
     cost: float,
-    *,
-    whiten: bool = True,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Multinomial logistic regression of intent and of reach, with an L2 penalty of 1 / `cost`.
 
-    `rows` has all the examples in each view in turn, and `dense` a row per example for all views.
-    Returns the weights of each, (columns, 8), and the bias.
+    The sparse `rows` and the `dense` ones hold all the examples once for each of the views'
+    `shares`. Returns the weights of each, (columns, 8), and the bias.
     """
-    centre = dense.mean(axis=0)
-    spread = dense.std(axis=0) + 1e-3 if whiten else np.ones(dense.shape[1])
-    scaled = (dense - centre) / spread
-    length = np.sqrt((scaled**2).sum(axis=1).mean()) or 1.0
-    sources = np.array([example.source for example in examples])
+    sources = np.array([example.source for example in examples] * len(shares))
     biases = np.eye(sources.max() + 1)[sources]
     biases[:, 0] = 1
-    shared = np.hstack([scaled / length, biases]).astype(np.float32)
-    targets = np.tile(_targets(examples), (len(shares), 1))
+    shared = np.hstack([dense, biases], dtype=np.float32)
+    even = text.probabilities(np.zeros((1, len(COLUMNS))))
+    targets = np.tile((1 - DOUBT) * _targets(examples) + DOUBT * even, (len(shares), 1))
     weights = np.outer(shares, [example.weight for example in examples]).reshape(-1, 1)
     edge, transposed = rows.shape[1], rows.T.tocsr()
     penalty = np.full((edge + shared.shape[1], len(COLUMNS)), 1 / cost)
@@ -153,11 +183,10 @@ def _regress(
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         line = flat.reshape(penalty.shape)
         single = line.astype(np.float32)
-        logits = rows @ single[:edge] + np.tile(shared @ single[edge:], (len(shares), 1))
+        logits = rows @ single[:edge] + shared @ single[edge:]
         chances = text.probabilities(logits)
         errors = (weights * (chances - targets)).astype(np.float32)
-        by_example = errors.reshape(len(shares), len(examples), -1).sum(axis=0)
-        slope = np.vstack([transposed @ errors, shared.T @ by_example]) + penalty * line
+        slope = np.vstack([transposed @ errors, (errors.T @ shared).T]) + penalty * line
         misfit = -np.sum(weights * targets * np.log(chances + 1e-30))
         return misfit + np.sum(penalty * line**2) / 2, (slope * free).ravel()
 
@@ -166,5 +195,4 @@ def _regress(
     sparse_weights, dense_weights, bias = np.split(
         found.x.reshape(penalty.shape), [edge, edge + dense.shape[1]]
     )
-    dense_weights = dense_weights / (spread * length)[:, None]
-    return sparse_weights, dense_weights, bias[0] - centre @ dense_weights
+    return sparse_weights, dense_weights, bias[0]

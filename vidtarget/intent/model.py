@@ -73,7 +73,7 @@ def apply(step: Step, table: Table) -> Table:
 
 
 def evidence(step: Step, keys: Keys) -> list[list[str]]:
-    """What each video's row rests on, out of title, tags, description, category and frames."""
+    """What each video's row rests on, of title, tags, description, channel, category, frames."""
     frames = ["frames"] if "frames" in step.parts else []
     return [_text_evidence(step, video) + frames for video in keys.videos.described()]
 
@@ -93,5 +93,5 @@ def mean_frames(embeddings: Table, frames: Step) -> np.ndarray:
 
 
 def _text_evidence(step: Step, video: terms.Metadata) -> list[str]:
-    fields = [field for field in terms.CHARACTERS if video.get(field)]
+    fields = [field for field in terms.CHARACTERS if text.has_text(video) and video.get(field)]
     return [*fields, "category"] if text.knows_category(step.parts["text"], video) else fields

@@ -6,6 +6,7 @@ the videos of a block are handled in a few array operations.
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,9 +21,11 @@ from vidtarget.features.words import stems, tokens, without_links
 BITS = 22
 BUCKETS = 1 << BITS
 LONGEST_CUE = 4
-CHARACTERS = {"title": 300, "tags": 1000, "description": 500}
+CHARACTERS = {"title": 300, "tags": 1000, "description": 500, "channel": 60}
 """How much of each field is read. The rest of a description is mostly links and credits."""
 
+_STAND_IN = 100
+_JOINED_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _CUE_WEIGHTS = {"title": 0.4, "tags": 0.2, "description": 0.15}
 _TITLE_WEIGHT = 0.7
@@ -52,12 +55,21 @@ class Terms:
 
 
 def read_fields(metadata: Metadata) -> dict[str, str]:
-    """The start of the title, the tags and the description, without links."""
-    texts = {**metadata, "tags": ", ".join(metadata.get("tags", ()))}
-    return {
+    """The start of the title, the tags, the description and the channel's name, without links.
+
+    The model leans on titles, so other text stands in for one that is missing.
+    """
+    texts = {
+        **metadata,
+        "tags": ", ".join(metadata.get("tags", ())),
+        "channel": _JOINED_WORDS.sub(" ", metadata.get("channel", "")),
+    }
+    fields = {
         field: without_links(texts.get(field, "")[: 4 * most])[:most].strip()
         for field, most in CHARACTERS.items()
     }
+    fields["title"] = fields["title"] or (fields["description"] or fields["tags"])[:_STAND_IN]
+    return fields
 
 
 def categories_of(metadata: Metadata) -> list[str]:

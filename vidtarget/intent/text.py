@@ -1,8 +1,8 @@
-"""The text side of the built-in model: logistic regression on terms and the title's embedding.
+"""The text side of the built-in model: logistic regression on terms and sentence embeddings.
 
-It has two sets of weights. The quick one reads the terms alone. The full one adds a sentence
-embedding of the title, which takes most of the time, and so is used only for the videos about
-whose intent the quick one is unsure.
+It has two sets of weights. The quick one reads the terms alone. The full one adds three embeddings:
+of the title, of the start of all the fields together, and of the channel's name. Those take most of
+the time, and so are used only for the videos about whose intent the quick weights are unsure.
 """
 
 from __future__ import annotations
@@ -18,9 +18,9 @@ from vidtarget.intent import terms
 from vidtarget.intent.typology import COLUMNS, INTENTS
 from vidtarget.store.step import Step
 
-SURE = 0.8
+SURE = 0.85
 """The probability of one intent from which the quick weights' answer stands."""
-TOKENS = 32
+TOKENS = 48
 _PREFIX = "query: "  # E5 was trained with this in front of every short text.
 
 
@@ -28,10 +28,9 @@ def logits(part: Step, videos: Sequence[terms.Metadata], *, sure: float) -> np.n
     """Unnormalised log probabilities, (videos, 8)."""
     fields = [terms.read_fields(video) for video in videos]
     quick, full = np.hsplit(_term_sums(part, fields, videos), 2)
-    headlines = [headline(video) for video in fields]
     unsure = probabilities(quick)[:, : len(INTENTS)].max(axis=1) < sure
-    unsure = np.flatnonzero(unsure & np.array([bool(text) for text in headlines], bool))
-    embeddings = embed([headlines[video] for video in unsure])
+    unsure = np.flatnonzero(unsure & np.array([has_text(video) for video in videos], bool))
+    embeddings = centred(embed([videos[video] for video in unsure]), part.arrays["centres"])
     # Unlike a BLAS product, this sums each row in the same order whatever the batch.
     quick[unsure] = full[unsure] + np.einsum("vd,cd->vc", embeddings, part.arrays["sentence"])
     return quick
@@ -44,15 +43,35 @@ def probabilities(logits: np.ndarray) -> np.ndarray:
     return np.hstack([power / power.sum(axis=1, keepdims=True) for power in powers])
 
 
-def headline(fields: Mapping[str, str]) -> str:
-    """What is embedded: the title, or else whatever text there is."""
-    return fields["title"] or fields["description"] or fields["tags"]
+def has_text(video: terms.Metadata) -> bool:
+    """A channel's name alone does not count: it says nothing of this video."""
+    return any(video.get(field) for field in ("title", "tags", "description"))
 
 
-def embed(headlines: Sequence[str]) -> np.ndarray:
-    texts = [_PREFIX + text for text in headlines]
-    threads = cores.available()
-    return sentence.embed_sentences(texts, threads=threads, max_tokens=TOKENS, model=sentence.E5)
+def embed(videos: Sequence[terms.Metadata]) -> np.ndarray:
+    """The three embeddings of each video, (videos, 3, 384), with zeros for an empty text."""
+    texts = [text for video in videos for text in _sentences(video)]
+    embeddings = np.zeros((len(texts), sentence.DIMENSIONS), np.float32)
+    embeddings[[at for at, text in enumerate(texts) if text]] = sentence.embed_sentences(
+        (_PREFIX + text for text in texts if text),
+        threads=cores.available(),
+        max_tokens=TOKENS,
+        model=sentence.E5,
+    )
+    return embeddings.reshape(len(videos), 3, sentence.DIMENSIONS)
+
+
+def centred(embeddings: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """A row per video, in which a missing text is like the average one: (videos, 3 x 384)."""
+    present = embeddings.any(axis=2, keepdims=True)
+    return ((embeddings - centres) * present).reshape(len(embeddings), centres.size)
+
+
+def _sentences(video: terms.Metadata) -> tuple[str, str, str]:
+    fields = terms.read_fields(video)
+    categories = (name[:100] for name in video.get("categories", ())[:3])
+    every = fields["title"], fields["channel"], *categories, fields["tags"], fields["description"]
+    return fields["title"], " | ".join(filter(None, every)), fields["channel"]
 
 
 def knows_category(part: Step, video: terms.Metadata) -> bool:
