@@ -45,7 +45,7 @@ def grey_frames(
             return
         with closing(Decoder(file, tick=tick)) as decoder:
             display, index = None, 0
-            for time, picture in _timed(decoder, stretches):
+            for time, picture in timed_frames(decoder, stretches):
                 display = display or Display(decoder.stream, picture)
                 while time > stretches[index][1]:
                     index += 1
@@ -55,7 +55,8 @@ def grey_frames(
                     yield index, time, display.grey(picture)
 
 
-def _timed(decoder: Decoder, stretches: list[Window]) -> Iterator[tuple[float, VideoFrame]]:
+def timed_frames(decoder: Decoder, stretches: list[Window]) -> Iterator[tuple[float, VideoFrame]]:
+    """Times and frames, in order: those in the stretches, and any decoded on the way to them."""
     if not decoder.has_exact_stamps:
         yield from ((frame.time, frame.picture) for frame in decoder.frames())
         return

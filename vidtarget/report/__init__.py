@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""Reports: one self-contained HTML page that suits the tables and records it is given."""

@@ -1,0 +1,178 @@
+"""`vt report`: sorting files into the material of a page."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from vidtarget.audience import prior
+from vidtarget.concepts import scoring
+from vidtarget.errors import DataError, counted, some
+from vidtarget.features import kinds, pooling
+from vidtarget.intent import model as intent_model
+from vidtarget.intent import typology
+from vidtarget.messages import log
+from vidtarget.pipeline import isolation
+from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.sources import EXTENSIONS
+from vidtarget.pipeline.tables import compute
+from vidtarget.report import page
+from vidtarget.report.material import Listed, Material, Part, Role, gather_videos
+from vidtarget.report.pictures import MOST_DECODED, Moment, Pictures, Reel
+from vidtarget.store.atomic import replacing
+from vidtarget.store.files import read_header, read_records
+from vidtarget.store.keys import Keys, Videos
+from vidtarget.store.names import find_videos
+from vidtarget.store.reading import KeyframesFile, TableFile
+from vidtarget.store.step import Step
+
+MOST_DETAILED = 8
+"""With more videos than this, only those that are named, or have breaks, get a section each."""
+_SNAPSHOTS = "vidtarget.media.snapshot:snapshots"
+
+
+def report(
+    inputs: Sequence[Path],
+    output: Path,
+    *,
+    videos: Sequence[str] = (),
+    title: str | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Write one HTML page on any mix of keyframes, tables, clusters and records.
+
+    `videos` get a section each, in place of the catalogue. The order of `inputs` plays no part.
+    """
+    with replacing(output, inputs, ours=page.is_report) as scratch, Workers(jobs) as workers:
+        paths = sorted({path.resolve(): path for path in inputs}.values())
+        found = {path: _kind(path) for path in paths}
+        names = _short_names(paths)
+        reels = [KeyframesFile(path) for path in paths if found[path] == "keyframes"]
+        files = [TableFile(path) for path in paths if found[path] in TableFile.kinds]
+        listed = [Listed(names[p], read_records(p)) for p in paths if found[p] == "records"]
+        parts = [Part(names[f.path], f.step, f.columns, f.keys, f.chunks) for f in files]
+        parts += _built_in(files, parts, workers)
+        material = gather(parts, [reel.keys for reel in reels], listed, videos)
+        if not material.shown and not material.listed and not any(part.places for part in parts):
+            raise DataError(f"there are no videos in {some(paths)}. Name a file that has some.")
+        pictures = picture_source(material, [Reel(r.keys, r.jpegs) for r in reels], workers)
+        page.write(scratch, material, pictures, title=title, files=list(names.values()))
+    if pictures.missing:
+        log.info(
+            f"{output} lacks {counted(pictures.missing, 'picture')}: add the file from `vt "
+            f"keyframes`. Without it, up to {MOST_DECODED} are taken from videos still in place."
+        )
+
+
+def gather(
+    parts: Sequence[Part],
+    keyframes: Sequence[Keys],
+    listed: Sequence[Listed],
+    named: Sequence[str] = (),
+) -> Material:
+    """Choose the videos to list: those that tables or ads are about, or else those of keyframes.
+
+    Beside clusters, hits or an evaluation, keyframes just supply the pictures.
+    """
+    told = [part.keys.videos for part in parts if pooling.unpooled(part.step).op != "clusters"]
+    with_breaks = []
+    for _, records in listed:
+        if records.topic == "breaks":
+            notes = records.notes
+            known = {name: [notes[name]] for name in ("path", "duration")}
+            told.append(Videos.of(id=[notes["video"]], **known))
+            with_breaks.append(notes["video"])
+        elif records.topic == "matches":
+            ids = {*records.columns["video"], *records.extras["blocked"]["video"]}
+            told.append(Videos.of(id=sorted(ids)))
+    described = [keys.videos for keys in (*keyframes, *(part.keys for part in parts))]
+    videos = gather_videos([*told, *described])
+    shown = sorted(
+        {video for each in (told if parts or listed else described) for video in each.id}
+    )
+    detailed = shown if len(shown) <= MOST_DETAILED else sorted(set(with_breaks))
+    if named:
+        places = find_videos(videos, named, "--video")
+        if unknown := [name for name, place in zip(named, places, strict=True) if place < 0]:
+            raise DataError(
+                f"no input has the video {some(unknown)}. Its videos are named like "
+                f"{some(videos.id, 3)}: give --video an id or a file name."
+            )
+        shown = detailed = list(dict.fromkeys(videos.id[places]))
+    return Material(videos, shown, detailed, parts, listed)
+
+
+def picture_source(material: Material, reels: Sequence[Reel], workers: Workers) -> Pictures:
+    videos = material.videos
+    middles = map(Moment, videos.id, np.nan_to_num(videos.duration / 2).tolist(), videos.path)
+    return Pictures(reels, {one.video: one for one in middles}, _snapshots, workers.map)
+
+
+def by_shot(step: Step) -> Step:
+    """An audience model that gives a row per shot."""
+    return replace(step, settings={**step.settings, "level": "shot"})
+
+
+def _kind(path: Path) -> str:
+    if path.suffix.lower() in EXTENSIONS:
+        raise DataError(
+            f"{path} is a video or an image, and a report is made from files that `vt` wrote. "
+            "Run `vt score VIDEO --report FILE`."
+        )
+    kind = read_header(path).kind
+    if kind in ("model", "codebook"):
+        raise DataError(
+            f"{path} holds a {kind}, which says nothing of any video. Give the table that it "
+            "makes, or describe it with `vt info`."
+        )
+    return kind
+
+
+def _short_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """File names without their folders, unless two would be the same."""
+    names = [path.name for path in paths]
+    return {path: path.name if names.count(path.name) == 1 else str(path) for path in paths}
+
+
+def _built_in(files: Sequence[TableFile], parts: Sequence[Part], workers: Workers) -> list[Part]:
+    """The built-in models' tables for embeddings, in each role that no file fills."""
+    embedding = kinds.build("embedding").fingerprint
+    filled = {part.role for part in parts if pooling.unpooled(part.step).op != "clusters"}
+    made = []
+    for file, part in zip(files, parts, strict=True):
+        if pooling.unpooled(file.step).fingerprint == embedding:
+            for step, columns, keys in _built_in_steps(file.keys, filled):
+                chunks = partial(compute, step, file, workers=workers)
+                made.append(Part(part.name, step, columns, keys, chunks))
+        elif part.role == "features":
+            log.info(f"{file.path} holds features, which are not shown: just its videos are")
+    return made
+
+
+def _built_in_steps(keys: Keys, filled: set[Role]) -> Iterator[tuple[Step, tuple[str, ...], Keys]]:
+    if "concepts" not in filled:
+        step = scoring.build()
+        yield step, tuple(step.arrays["names"]), keys
+    if "audience" not in filled:
+        step = prior.build()
+        yield step, prior.COLUMNS, keys.at("video")
+        if keys.level != "video":
+            yield by_shot(step), prior.COLUMNS, keys.at("shot")
+    if "intent" not in filled:
+        yield intent_model.build(), typology.COLUMNS, keys.at("video")
+
+
+def _snapshots(task: tuple[str, list[float]]) -> list[bytes | None]:
+    """Frames of a source video. The page does without those of one that is gone or damaged."""
+    path, times = Path(task[0]), task[1]
+    try:
+        if os.path.isfile(path):  # noqa: PTH113 (false, too, where we may not look)
+            return isolation.call(_SNAPSHOTS, path, {"times": times})
+    except DataError as error:
+        log.warning(f"the report has no pictures of {path}: {error}")
+    return [None] * len(times)

@@ -1,0 +1,56 @@
+"""Saying which model, or which measurement, a table's numbers come from."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+
+from vidtarget.audience.prior import SOURCE
+from vidtarget.errors import counted
+from vidtarget.learn.quality import VERDICT
+from vidtarget.report.material import Layer
+from vidtarget.store.step import Step
+
+_PRIOR = "an estimate from survey and model-labelled rows, not measured viewers"
+
+
+def origin(layer: Layer) -> str:
+    """A sentence that starts with `From`."""
+    step = layer.step
+    match step.op:
+        case "prior":
+            base = ", on your own base audience" * (step.settings["base"] == "channel")
+            return f"From the built-in prior{base}: {_PRIOR}."
+        case "concepts":
+            whose = "the built-in" if step.settings["built_in"] else "a list of"
+            count = counted(len(layer.columns), "concept")
+            return f"From the SigLIP encoder, scoring {whose} {count} by name."
+        case "intent":
+            used = "frames and any metadata" if "frames" in step.parts else "metadata alone"
+            return f"From the built-in intent model, on {used}. Its examples are model-labelled."
+        case "profiles":
+            return f"From the viewer data in {layer.name}, not from a model."
+        case "clusters":
+            return f"From the profiles that were clustered in {layer.name}."
+        case "votes":
+            return f"From the votes in {layer.name}, not from a model."
+        case "import":
+            return f"From the imported table {layer.name}, whose model is unknown."
+    return f"From {layer.name}: {_trained(step)}"
+
+
+def source(named: str) -> str:
+    """How records name their audiences, as the object of a sentence and without folders."""
+    named = named.removeprefix("the ")
+    return f"the {named}" if named in (SOURCE, "audience model") else PurePath(named).name
+
+
+def _trained(step: Step) -> str:
+    how = step.settings.get("method") or step.settings.get("rule") or step.notes.get("classifier")
+    text = f"the model {step.describe()}" + (f" ({how})" if how else "")
+    if videos := step.trained_on():
+        text += f", trained on {counted(len(videos), 'video')}"
+    if summary := step.notes.get("summary"):
+        text += f". Cross-validated: {summary}"
+    if step.notes.get(VERDICT) is False:
+        text += ". It did no better than chance"
+    return f"{text}."

@@ -1,0 +1,95 @@
+"""The page: which sections the material calls for, and the HTML file that holds them.
+
+Users' text reaches the page only through Jinja's autoescaping, or as JSON that the script puts in
+text nodes. The page's policy lets it load nothing, and run no script but ours.
+"""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from vidtarget import __version__
+from vidtarget.errors import counted
+from vidtarget.report import campaigns, catalogue, charts, evaluation, groups, hits, video
+from vidtarget.report.material import Material
+from vidtarget.report.origins import source
+from vidtarget.report.pictures import Pictures
+
+_FOLDER = Path(__file__).parent
+_OPENING = '<!doctype html>\n<html lang="en" data-generator="vidtarget report">\n'
+
+
+class Section(NamedTuple):
+    kind: str
+    """Names its template."""
+    title: str
+    view: charts.View
+
+
+def is_report(path: Path) -> bool:
+    """Whether a file is a report that we wrote, and so may be replaced."""
+    with path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING.encode()
+
+
+def write(
+    path: Path, material: Material, pictures: Pictures, *, title: str | None, files: Sequence[str]
+) -> None:
+    """Write the page. `files` are the names of the inputs."""
+    sections = list(_sections(material, pictures))
+    script = (_FOLDER / "static" / "catalogue.js").read_text("utf-8")
+    page = _environment().get_template("page.html")
+    parts = page.generate(
+        title=title or (sections[0].title if len(sections) == 1 else "Video report"),
+        titled=bool(title) or len(sections) > 1,
+        sections=sections,
+        files=files,
+        version=__version__,
+        missing=pictures.missing,
+        style=(_FOLDER / "static" / "report.css").read_text("utf-8"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+        file.write(_OPENING)
+        file.writelines(parts)
+
+
+def _sections(material: Material, pictures: Pictures) -> Iterator[Section]:
+    """The catalogue is last, so that it cannot use up the frames that source videos may give."""
+    for one in material.detailed:
+        yield Section("video", material.title(one), video.section(one, material, pictures))
+    for listed in material.records("hits"):
+        yield Section("hits", "Search", hits.section(listed, material, pictures))
+    for listed in material.records("evaluation"):
+        yield Section("evaluation", "Evaluation", evaluation.section(listed, material, pictures))
+    for layer in material.layers("audience"):
+        if layer.step.op == "clusters":
+            yield Section(
+                "clusters", "Audience clusters", groups.section(layer, material, pictures)
+            )
+    if len(material.shown) > 1 or not material.detailed:
+        for listed in material.records("matches"):
+            yield Section("campaigns", "Campaigns", campaigns.section(listed, material, pictures))
+    if len(material.shown) > 1:
+        yield Section("catalogue", "Catalogue", catalogue.section(material, pictures))
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_FOLDER / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    filters = (charts.timestamp, charts.percent, charts.number, charts.extent, counted, source)
+    environment.filters |= {function.__name__: function for function in filters}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return environment
