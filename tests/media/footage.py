@@ -77,3 +77,7 @@ def three_shots(size=SIZE):
 
 def starts(video):
     return [shot.first_frame for shot in video.shots]
+
+
+# FFmpeg, from the version in PyAV 19, stops at the empty Vorbis packets in this real file.
+CUT_SHORT = {"movie-hello.ogg"} if av.library_versions["libavformat"][0] >= 63 else set()

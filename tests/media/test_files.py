@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from tests.media.footage import error, scene, starts, three_shots, which, write
+from tests.media.footage import CUT_SHORT, error, scene, starts, three_shots, which, write
 from vidtarget.errors import DataError
 from vidtarget.media import audio, jpeg, window
 from vidtarget.media.keyframes import extract
@@ -239,12 +239,13 @@ def test_every_real_format(real_data):
         "carphone_pristine.mp4": (193, 144),
         "h264-mjpeg.mp4": (640, 360),
     }
+    partial = {"no-initial-keyframe.ts", *CUT_SHORT}
     for path in sorted((real_data / "formats").iterdir()):
         if path.suffix != ".csv":
             video, glance = extract(path), sample(path)
             for result in (video, glance):
                 check_whole(result)
-                assert bool(result.damage) == (path.name == "no-initial-keyframe.ts"), path.name
+                assert bool(result.damage) == (path.name in partial), path.name
             assert glance.duration == pytest.approx(video.duration, abs=0.1), path.name
             if path.name in shown:
                 assert (video.width, video.height) == shown[path.name]

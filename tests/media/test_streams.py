@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.media.footage import error, scene, write
+from tests.media.footage import CUT_SHORT, error, scene, write
 from vidtarget.errors import DataError
 from vidtarget.media import audio, window
 from vidtarget.media.keyframes import extract
@@ -64,7 +64,12 @@ def test_no_sound_and_no_motion(tmp_path):
 
 
 def test_real_sound_is_as_long_as_its_video(real_data):
-    for name in ("movie-hello.ogg", "movie-hello.mpeg", "chrome57.webm", "Megamind.avi"):
+    for name in {
+        "movie-hello.ogg",
+        "movie-hello.mpeg",
+        "chrome57.webm",
+        "Megamind.avi",
+    } - CUT_SHORT:
         path = real_data / "formats" / name
         assert len(heard(path)) / 16_000 == pytest.approx(extract(path).duration, abs=0.15), name
 

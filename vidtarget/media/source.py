@@ -83,7 +83,7 @@ def picture_stream(container: InputContainer) -> VideoStream:
     if not streams:
         raise DataError("uses a video codec that cannot be decoded. Convert it to H.264.")
     stream = max(streams, key=_rank)
-    check_size(stream.width, stream.height)
+    check_size(stream.codec_context.width, stream.codec_context.height)
     stream.codec_context.options = {"max_pixels": str(limits.FRAME_PIXELS)}
     return stream
 
@@ -115,7 +115,7 @@ def _rank(stream: VideoStream) -> tuple[bool, bool, int]:
     return (
         stream.frames != 1,
         bool(stream.disposition & Disposition.default),
-        stream.width * stream.height,
+        stream.codec_context.width * stream.codec_context.height,
     )
 
 

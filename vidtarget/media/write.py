@@ -37,10 +37,11 @@ def write_clip(
         video = container.add_stream(
             "libx264", Fraction(fps).limit_denominator(1001), dict(options)
         )
-        video.height, video.width = first.shape[:2]
-        video.pix_fmt = "yuv420p"
-        video.colorspace = BT601
-        video.thread_count = 1  # So that the same frames give the same file on any machine.
+        codec = video.codec_context
+        codec.height, codec.width = first.shape[:2]
+        codec.pix_fmt = "yuv420p"
+        codec.colorspace = BT601
+        codec.thread_count = 1  # So that the same frames give the same file on any machine.
         if audio is not None:
             # The default coder in PyAV 19 can loop for ever on a pure tone.
             sound = container.add_stream("aac", audio_rate, {"aac_coder": "fast"}, layout="mono")
