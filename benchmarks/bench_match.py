@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks.harness import Figure, features, made, process, timed, vt
 from vidtarget.concepts.prompts import embed_concepts
 from vidtarget.concepts.vocabulary import built_in
+from vidtarget.errors import counted
 from vidtarget.readers.campaigns import read_campaigns
 from vidtarget.readers.concepts import Concept
 from vidtarget.store.keys import Frames, Keys, Shots, Videos
@@ -47,6 +48,7 @@ def run() -> Iterator[Figure]:
 
 
 def measure(keyframes: int, campaigns: Path) -> Iterator[Figure]:
+    each = counted(keyframes, "keyframe")
     folder = f"match/{VIDEOS}x{keyframes}"
     table = made(f"{folder}/F.h5", lambda out: write_table(out, catalogue(keyframes)))
     audience = made(f"{folder}/A.h5", lambda out: vt("estimate", table, "-o", out))
@@ -56,7 +58,7 @@ def measure(keyframes: int, campaigns: Path) -> Iterator[Figure]:
         alone = vt(*words, repeats=2)
     for name, ours, inputs in (
         (
-            f"{VIDEOS:,} videos of {keyframes} keyframes: time over reading",
+            f"{VIDEOS:,} videos of {each}: time over reading",
             given,
             [table, audience],
         ),

@@ -156,14 +156,14 @@ def test_tables_that_cannot_answer_are_errors(footage, audiences, saved):
 
 
 def test_a_cluster_is_a_target_unless_it_is_of_minors(footage, audiences, saved):
-    shares = {"a": GROWN, "b": GROWN, "teen": {"female:13-17": 0.6, "female:18-24": 0.4}}
+    shares = {"a": GROWN, "b": GROWN, "teen": {"female:13-17": 0.4, "female:18-24": 0.6}}
     profiles = audiences(shares)
     step = clusters.fit(profiles.values, profiles.columns, 2)
     audience = saved(clusters.apply(step, profiles), "C.h5")
     table = saved(footage(dict.fromkeys(shares, ("golf",))))
     records = match(table, [Campaign("c", clusters=(1,))], audience=audience)
     assert outcome(records, "c") == {"a": "fits", "b": "fits"}
-    for numbers, message in [((2,), "60% minors"), ((1, 2), "60% minors"), ((3,), "1 to 2")]:
+    for numbers, message in [((2,), "40% minors"), ((1, 2), "40% minors"), ((3,), "1 to 2")]:
         with pytest.raises(DataError, match=message):
             match(table, [Campaign("c", clusters=numbers)], audience=audience)
 

@@ -8,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from vidtarget.ads.targets import MOSTLY, minor_weights
+from vidtarget.ads.targets import minor_weights
 from vidtarget.audience import bands
 from vidtarget.audience.bands import ADULT, GENDERS, Band
 from vidtarget.audience.base import complete, default_base
@@ -17,6 +17,7 @@ from vidtarget.learn.problem import weighted_means
 from vidtarget.store.table import Table, dense
 
 ADULT_BANDS = tuple(band for band in bands.PLATFORM_BANDS if band.first >= ADULT)
+_MOSTLY = 0.5
 _AGE_LIFT = 1.05
 _GENDER_SHARE = 0.6
 _CATEGORY_TIME = 0.1
@@ -49,7 +50,7 @@ def audience_segments(profiles: np.ndarray, columns: Sequence[str]) -> list[Segm
     leading_genders = bands.by_gender(shares[1:], adults) >= _GENDER_SHARE
     return [
         Segments(withheld=True)
-        if minors >= MOSTLY
+        if minors >= _MOSTLY
         else Segments(tuple(compress(ADULT_BANDS, age_row)), tuple(compress(GENDERS, gender_row)))
         for minors, age_row, gender_row in zip(
             profiles @ minor_weights(columns), leading_ages, leading_genders, strict=True

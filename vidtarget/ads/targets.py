@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from vidtarget.ads.safety import MOST_MINORS
 from vidtarget.audience import bands
 from vidtarget.audience.bands import ADULT, GENDERS, MINORS, Band
 from vidtarget.audience.base import default_base
@@ -16,7 +17,6 @@ from vidtarget.features import pooling
 from vidtarget.readers.campaigns import Campaign
 from vidtarget.store.step import Step
 
-MOSTLY = 0.5
 _TRACE = 0.002
 """A base audience with a smaller share under 18 comes from data that leaves them out."""
 
@@ -114,10 +114,10 @@ def _cluster(
         centre = centres[number - 1]
         described.append(f"cluster {number} ({found[0].arrays['names'][number - 1]})")
         minors = centre @ bands.target_weights(cells, ages=MINORS)
-        if minors >= min(MOSTLY, bands.by_age(centre, cells).max()) - 1e-6:
+        if minors >= MOST_MINORS:
             raise campaign.error(
-                f"{described[-1]} is {minors:.0%} minors, more than any other age, and vt never "
-                "targets them. Choose another cluster, or adult ages."
+                f"{described[-1]} is {minors:.0%} minors, and vt never targets them. Choose a "
+                f"cluster with under {MOST_MINORS:.0%}, or adult ages."
             )
     return np.isin(columns, names).astype(float), " or ".join(described)
 
