@@ -42,7 +42,7 @@ def nearest_within(
     """Like `nearest`, but a point of group `g` chooses among `centres[bounds[g]:bounds[g + 1]]`."""
     found = np.zeros(len(points), np.intp)
     for n, point in enumerate(points):
-        least = np.inf
+        least = np.float32(np.finfo(np.float32).max)
         for k in range(bounds[group[n]], bounds[group[n] + 1]):
             distance = np.float32(0)
             for d in range(len(point)):

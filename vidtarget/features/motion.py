@@ -117,7 +117,7 @@ def _ticking_off(
     times = video.keys.keyframes.time
     for frame in frames:
         _, time, picture = frame
-        for position in np.flatnonzero(np.abs(times - time) < 0.1):
+        for position in np.flatnonzero(np.abs(times - time) < 0.1).tolist():
             if position in unseen and _shows(picture, unseen[position]):
                 del unseen[position]
         yield frame
