@@ -12,17 +12,13 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.harness import Figure, features, made, process, timed, vt
+from benchmarks.harness import Figure, made, process, timed, vt
+from benchmarks.simulated import embeddings
 from vidtarget.concepts.prompts import embed_concepts
 from vidtarget.concepts.vocabulary import built_in
 from vidtarget.errors import counted
 from vidtarget.readers.campaigns import read_campaigns
 from vidtarget.readers.concepts import Concept
-from vidtarget.store.keys import Frames, Keys, Shots, Videos
-from vidtarget.store.reading import TableFile
-from vidtarget.store.table import Table
 from vidtarget.store.writing import write_table
 
 VIDEOS = int(os.environ.get("VT_BENCH_VIDEOS", 100_000))
@@ -50,7 +46,7 @@ def run() -> Iterator[Figure]:
 def measure(keyframes: int, campaigns: Path) -> Iterator[Figure]:
     each = counted(keyframes, "keyframe")
     folder = f"match/{VIDEOS}x{keyframes}"
-    table = made(f"{folder}/F.h5", lambda out: write_table(out, catalogue(keyframes)))
+    table = made(f"{folder}/F.h5", lambda out: write_table(out, embeddings(VIDEOS, keyframes)))
     audience = made(f"{folder}/A.h5", lambda out: vt("estimate", table, "-o", out))
     with tempfile.TemporaryDirectory() as scratch:
         words = ("match", table, "--campaigns", campaigns, "-o", Path(scratch, "matches.h5"))
@@ -68,26 +64,6 @@ def measure(keyframes: int, campaigns: Path) -> Iterator[Figure]:
         detail = f"{ours.seconds:.3g} s; reading: {reading:.3g} s"
         yield Figure(name, ours.seconds / reading, "x", at_most=3, detail=detail)
     yield Figure("peak memory", max(given.megabytes, alone.megabytes), "MB", at_most=1000)
-
-
-def catalogue(keyframes: int) -> Iterator[Table]:
-    real = TableFile(features("webclips")).read()
-    starts, sizes = real.keys.video_bounds[:-1], np.diff(real.keys.video_bounds)
-    chance = np.random.default_rng(0)
-    for first in range(0, VIDEOS, 2000):
-        count = min(2000, VIDEOS - first)
-        video = np.repeat(np.arange(count), keyframes)
-        clip = chance.integers(len(sizes), size=count)[video]
-        values = real.values[starts[clip] + chance.integers(sizes[clip])]
-        values += chance.standard_normal(values.shape, np.float32) / 500
-        times = np.tile(3.0 * np.arange(keyframes), count)
-        keys = Keys(
-            "keyframe",
-            Videos.of(id=[f"video{first + at:06}" for at in range(count)]),
-            Shots.of(video=video, start=times, end=times + 3),
-            Frames.of(shot=np.arange(len(video)), time=times + 1),
-        )
-        yield Table(keys, real.columns, values, real.step)
 
 
 def write_campaigns(path: Path) -> None:

@@ -50,6 +50,15 @@ def speedup(name: str, ours: float, peer: float, peer_name: str, at_least: float
     return Figure(name, peer / ours, "x", at_least=at_least, detail=detail)
 
 
+def growth(name: str, small: Usage, large: Usage, megabytes: float = 2000) -> list[Figure]:
+    """State how a command copes with about ten times the input."""
+    detail = f"{small.seconds:.3g} s, then {large.seconds:.3g} s"
+    return [
+        Figure(f"{name}: time", large.seconds / small.seconds, "x", at_most=12, detail=detail),
+        Figure("its peak memory", large.megabytes, "MB", at_most=megabytes),
+    ]
+
+
 def timed(call: Callable[[], object], repeats: int = 3) -> float:
     """The shortest wall time of several calls, in seconds."""
     times = []
@@ -60,14 +69,15 @@ def timed(call: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
-def process(*words: object, repeats: int = 1) -> Usage:
+def process(*words: object, repeats: int = 1, cwd: Path = ROOT) -> Usage:
     """Run a command to its end, and return the fastest of the runs."""
-    return min((_watch([str(w) for w in words]) for _ in range(repeats)), key=lambda u: u.seconds)
+    runs = (_watch([str(word) for word in words], cwd) for _ in range(repeats))
+    return min(runs, key=lambda usage: usage.seconds)
 
 
-def vt(*words: object, repeats: int = 1) -> Usage:
+def vt(*words: object, repeats: int = 1, cwd: Path = ROOT) -> Usage:
     """Run `vt` as a whole process."""
-    return process(*VT, *words, repeats=repeats)
+    return process(*VT, *words, repeats=repeats, cwd=cwd)
 
 
 def made(name: str, make: Callable[[Path], object]) -> Path:
@@ -92,13 +102,13 @@ def keyframes(collection: str) -> Path:
     return made(f"{collection}/K.h5", lambda out: vt("keyframes", videos, "-o", out))
 
 
-def _watch(words: list[str]) -> Usage:
+def _watch(words: list[str], cwd: Path) -> Usage:
     import psutil
 
     peak = 0
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
-        child = psutil.Popen(words, stdout=out, stderr=err, cwd=ROOT)
+        child = psutil.Popen(words, stdout=out, stderr=err, cwd=cwd)
         polls = 0
         while child.poll() is None:
             polls += 1

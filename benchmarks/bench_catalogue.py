@@ -1,0 +1,49 @@
+"""From 3,000 to 30,000 tiny generated videos: time, memory, and a rerun with nothing new."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import WORK, Figure, Usage, growth, made, vt
+from vidtarget.media.write import write_clip
+
+SIZES = (3_000, 30_000)
+DISTINCT = 50
+
+
+def run() -> Iterator[Figure]:
+    runs = [_commands(made(f"catalogue/{size}", partial(tiny_videos, size))) for size in SIZES]
+    for name in ("keyframes", "features"):
+        yield from growth(f"`vt {name}`, 3,000 to 30,000 videos", runs[0][name], runs[1][name])
+        first, again = (runs[1][key].seconds for key in (name, f"{name} again"))
+        detail = f"{again:.2f} s; the first run: {first:.0f} s"
+        yield Figure("its rerun with nothing new", 100 * again / first, "%", None, 2, detail)
+
+
+def tiny_videos(count: int, folder: Path) -> None:
+    """Clips of two shots and twelve frames, at 96 x 64 pixels."""
+    chance = np.random.default_rng(0)
+    paths = [folder / f"{number // 1000:02}" / f"{number:05}.mp4" for number in range(count)]
+    for number, path in enumerate(paths):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if number >= DISTINCT:
+            shutil.copy(paths[number % DISTINCT], path)
+            continue
+        scenes = chance.integers(0, 256, (2, 4, 6, 3), np.uint8).repeat(16, 1).repeat(16, 2)
+        write_clip(path, scenes.repeat(6, 0), fps=5)
+
+
+def _commands(videos: Path) -> dict[str, Usage]:
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        frames, table = Path(folder, "K.h5"), Path(folder, "F.h5")
+        commands = {
+            "keyframes": ("keyframes", videos, "-o", frames),
+            "features": ("features", frames, "--kind", "correlogram", "-o", table),
+        }
+        return {
+            name + again: vt(*words) for name, words in commands.items() for again in ("", " again")
+        }
