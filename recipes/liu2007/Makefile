@@ -142,6 +142,7 @@ DETECTION := $(addsuffix .json,$(addprefix $(W)/, \
 # ---- Search (section 3). Two vocabularies that need no training stand in for the published
 # detectors, so the whole collection can be searched.
 
+TOP ?= 1000
 VIREO ?= $(W)/built-in-concepts.h5
 COLUMBIA ?= $(W)/objects.h5
 LEVEL := $(if $(findstring shot_qrels,$(QRELS)),shot,video)
@@ -159,7 +160,7 @@ $(W)/objects.h5: $(W)/embeddings.h5
 	$(VT) predict $< --concepts $(ROOT)/vidtarget/data/objects.txt -o $@
 
 search = $(VT) search $< --queries $(DATA)/queries.tsv --level $(LEVEL) --format trec \
-	--tag $(basename $(@F)) $(1) > $@
+	--top $(TOP) --tag $(basename $(@F)) $(1) > $@
 SEARCHING := $(DATA)/queries.tsv $(TRANSCRIPTS) $(CORPUS)
 
 $(W)/UCFVISION1.run: $(W)/middle-frames.h5 $(SEARCHING)
