@@ -92,9 +92,8 @@ def gather(
             told.append(Videos.of(id=sorted(ids)))
     described = [keys.videos for keys in (*keyframes, *(part.keys for part in parts))]
     videos = gather_videos([*told, *described])
-    shown = sorted(
-        {video for each in (told if parts or listed else described) for video in each.id}
-    )
+    subjects = told if parts or listed else described
+    shown = sorted({video for each in subjects for video in each.id})
     detailed = shown if len(shown) <= MOST_DETAILED else sorted(set(with_breaks))
     if named:
         places = find_videos(videos, named, "--video")
@@ -111,11 +110,6 @@ def picture_source(material: Material, reels: Sequence[Reel], workers: Workers) 
     videos = material.videos
     middles = map(Moment, videos.id, np.nan_to_num(videos.duration / 2).tolist(), videos.path)
     return Pictures(reels, {one.video: one for one in middles}, _snapshots, workers.map)
-
-
-def by_shot(step: Step) -> Step:
-    """An audience model that gives a row per shot."""
-    return replace(step, settings={**step.settings, "level": "shot"})
 
 
 def _kind(path: Path) -> str:
@@ -162,7 +156,8 @@ def _built_in_steps(keys: Keys, filled: set[Role]) -> Iterator[tuple[Step, tuple
         step = prior.build()
         yield step, prior.COLUMNS, keys.at("video")
         if keys.level != "video":
-            yield by_shot(step), prior.COLUMNS, keys.at("shot")
+            by_shot = replace(step, settings={**step.settings, "level": "shot"})
+            yield by_shot, prior.COLUMNS, keys.at("shot")
     if "intent" not in filled:
         yield intent_model.build(), typology.COLUMNS, keys.at("video")
 
@@ -171,7 +166,7 @@ def _snapshots(task: tuple[str, list[float]]) -> list[bytes | None]:
     """Frames of a source video. The page does without those of one that is gone or damaged."""
     path, times = Path(task[0]), task[1]
     try:
-        if os.path.isfile(path):  # noqa: PTH113 (false, too, where we may not look)
+        if os.access(path, os.R_OK) and path.is_file():
             return isolation.call(_SNAPSHOTS, path, {"times": times})
     except DataError as error:
         log.warning(f"the report has no pictures of {path}: {error}")

@@ -3,75 +3,111 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from logging import LogRecord
 from pathlib import Path
 
 import numpy as np
 
+from vidtarget.errors import DataError
+from vidtarget.messages import log
+from vidtarget.pipeline.breaks import find_breaks
 from vidtarget.pipeline.executor import Workers
-from vidtarget.pipeline.predict import AUDIENCE_OPS
-from vidtarget.pipeline.report import MOST_DETAILED, by_shot, gather, picture_source
-from vidtarget.pipeline.steps import run
+from vidtarget.pipeline.report import MOST_DETAILED, gather, picture_source
+from vidtarget.pipeline.score import Plan, Scored, gives_intent
 from vidtarget.report import page
 from vidtarget.report.material import Listed, Part
-from vidtarget.report.page import is_report
 from vidtarget.report.pictures import Reel
+from vidtarget.store.atomic import replacing
 from vidtarget.store.keys import texts
 from vidtarget.store.table import Block, Columns, Keyframes, Records, Table, concat
 
-__all__ = ["ScoredVideo", "is_report", "write_scored"]
-
 
 @dataclass(frozen=True)
-class ScoredVideo:
+class _Kept:
+    """What the page needs of one video, under a name that no other has."""
+
     keyframes: Keyframes
-    tables: Mapping[str, Table]
-    """By the name of the model, which is the same for every video."""
-    records: Sequence[Records] = ()
-    """Its matches and breaks."""
-    every_shot: bool = True
+    tables: list[tuple[str, Table]]
+    records: list[Records]
 
 
-def write_scored(path: Path, videos: Sequence[ScoredVideo]) -> None:
-    """Write the report on one or more videos straight to `path`: see `store.atomic`."""
-    videos = list(_told_apart(videos))
-    keyframes = concat([video.keyframes for video in videos])
-    tables = {name: concat([video.tables[name] for video in videos]) for name in videos[0].tables}
-    parts = [Part.held(Path(name).name, table) for name, table in tables.items()]
-    if len(videos) <= MOST_DETAILED:
-        parts += [
-            Part.held(part.name, run(by_shot(part.step), keyframes, *tables.values()))
-            for part in parts
-            if part.step.op in AUDIENCE_OPS
-        ]
-    records = [one for video in videos for one in video.records]
-    listed = [Listed("breaks", one) for one in records if one.topic == "breaks"]
-    if matches := [one for one in records if one.topic == "matches"]:
-        listed.append(Listed("your campaigns", _joined(matches)))
-    material = gather(parts, [keyframes.keys], listed)
-    material.sampled |= {v.keyframes.keys.videos.id[0] for v in videos if not v.every_shot}
-    reel = Reel(keyframes.keys, lambda rows: [keyframes.jpegs[row] for row in rows])
-    with Workers() as workers:
-        pictures = picture_source(material, [reel], workers)
-        page.write(path, material, pictures, title=None, files=[])
-
-
-def _told_apart(videos: Sequence[ScoredVideo]) -> Iterator[ScoredVideo]:
-    """Files in different folders may have one id. The later ones are numbered."""
+@contextmanager
+def reporting(
+    path: Path, plan: Plan, inputs: Iterable[Path | None]
+) -> Iterator[Callable[[Scored], None]]:
+    """Claim `path`, yield a function that adds a video, and in the end write the page."""
+    kept: list[_Kept] = []
     taken: Counter[str] = Counter()
-    for video in videos:
-        name = own = video.keyframes.keys.videos.id[0]
-        while taken[name]:
+
+    def add(scored: Scored) -> None:
+        name = own = scored.source.id
+        while taken[name]:  # Files in different folders may have one id.
             taken[own] += 1
             name = f"{own} ({taken[own]})"
         taken[name] += 1
-        yield replace(
-            video,
-            keyframes=_renamed(video.keyframes, name),
-            tables={model: _renamed(table, name) for model, table in video.tables.items()},
-            records=[_renamed_records(records, name) for records in video.records],
-        )
+        kept.append(_keep(scored, plan, name, whole=len(kept) < MOST_DETAILED))
+
+    with replacing(path, inputs, ours=page.is_report) as scratch:
+        yield add
+        if not kept:
+            raise DataError(f"no video could be scored, so {path} was not written.")
+        _write(scratch, kept)
+
+
+def _keep(scored: Scored, plan: Plan, name: str, *, whole: bool) -> _Kept:
+    """A video that can only be a row of the catalogue needs one frame, and no breaks."""
+    tables = [("concepts", scored.concepts), (plan.audience_source, scored.audience)]
+    if not any(map(gives_intent, scored.models.values())):
+        tables.append(("intent", scored.intent))
+    tables += scored.models.items()
+    keyframes = scored.keyframes
+    if not whole:
+        keyframes = keyframes.take(np.array([len(keyframes) // 2]))
+    records = [scored.matches, _breaks(scored, plan) if whole else None]
+    return _Kept(
+        _renamed(keyframes, name),
+        [(Path(model).name, _renamed(table, name)) for model, table in tables],
+        [_renamed_records(one, name) for one in records if one is not None],
+    )
+
+
+def _breaks(scored: Scored, plan: Plan) -> Records | None:
+    """Nobody asked for breaks, so a video that has none is no cause for a warning."""
+
+    def wanted(message: LogRecord) -> bool:
+        return message.module != "breaks"
+
+    if len(scored.video.shots) < 2:
+        return None
+    log.addFilter(wanted)
+    try:
+        given = (scored.source, scored.video, scored.embeddings, plan.audience, plan.campaigns)
+        return find_breaks(*given, scored.intent, keyframes=scored.keyframes, timeout=plan.timeout)
+    except DataError as error:
+        log.warning(f"the report has no breaks for {scored.source.path}: {error}")
+        return None
+    finally:
+        log.removeFilter(wanted)
+
+
+def _write(path: Path, videos: Sequence[_Kept]) -> None:
+    keyframes = concat([video.keyframes for video in videos])
+    parts = [
+        Part.held(name, concat([video.tables[at][1] for video in videos]))
+        for at, (name, _) in enumerate(videos[0].tables)
+    ]
+    records = [one for video in videos for one in video.records]
+    breaks = [one for one in records if one.topic == "breaks" and len(videos) <= MOST_DETAILED]
+    listed = [Listed("breaks", one) for one in breaks]
+    if matches := [one for one in records if one.topic == "matches"]:
+        listed.append(Listed("your campaigns", _joined(matches)))
+    material = gather(parts, [keyframes.keys], listed)
+    reel = Reel(keyframes.keys, lambda rows: [keyframes.jpegs[row] for row in rows])
+    with Workers() as workers:
+        page.write(path, material, picture_source(material, [reel], workers), title=None, files=[])
 
 
 def _renamed(block: Block, name: str) -> Block:

@@ -40,7 +40,7 @@ class Column:
     label: str
     kind: Literal["time", "percent", "number", "tags", "choice", "profile"]
     cells: dict[str, Any]
-    more: dict[str, Any] = field(default_factory=dict)
+    more: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 def section(material: Material, pictures: Pictures) -> View:
@@ -52,9 +52,11 @@ def section(material: Material, pictures: Pictures) -> View:
     for role, make in _MAKERS.items():
         layers = material.layers(role)
         for layer in layers:
-            made = list(make(layer, ids))
+            # A clusters file repeats the profiles that it was made from.
+            made = [column for column in make(layer, ids) if column.cells and column not in columns]
             columns += _named(made, layer.name, len(layers))
-            origins.append((", ".join(column.label for column in made), origin(layer)))
+            if made:
+                origins.append((", ".join(column.label for column in made), origin(layer)))
     matches = material.records("matches")
     for listed in matches:
         columns += _named([_campaign(listed)], listed.name, len(matches))
@@ -128,7 +130,9 @@ def _audience(layer: Layer, ids: Sequence[str]) -> Iterator[Column]:
     ages = [str(band) for band in bands.bands_of(columns)]
     yield Column("Audience", "profile", cells(grids), {"ages": ages})
     yield Column("Female", "percent", cells(bands.by_gender(shares, columns)[:, 0].round(3)))
-    yield Column("Mean age", "number", cells(bands.mean_age(shares, columns).round(1)))
+    yield Column(
+        "Mean age", "number", cells(bands.mean_age(shares, columns).round(1)), {"digits": 1}
+    )
     if names:
         sure = layer.step.op == "clusters"
         yield Column("Cluster", "choice", _choices(videos, chances, [*names.values()], sure=sure))

@@ -78,14 +78,12 @@ def as_grid(profiles: np.ndarray, columns: Sequence[str]) -> np.ndarray:
     return bands.reband(profiles, columns, listed).reshape(*profiles.shape[:-1], 2, len(listed))
 
 
-def pyramid(
-    profile: np.ndarray, columns: Sequence[str], base: np.ndarray | None = None, widest: float = 0
-) -> Pyramid:
-    """A profile beside its base. Pyramids that are compared are given the same `widest`."""
+def pyramid(profile: np.ndarray, columns: Sequence[str], base: np.ndarray | None = None) -> Pyramid:
+    """A profile beside its base."""
     shares = as_grid(profile, columns).T.tolist()
     bases = [None] * len(shares) if base is None else as_grid(base, columns).T.tolist()
     rungs = list(map(Rung, map(str, bands.bands_of(columns)), shares, bases))
-    widest = max(widest, profile.max(), 0 if base is None else base.max())
+    widest = max(profile.max(), 0 if base is None else base.max())
     female, age = bands.by_gender(profile, columns)[0], bands.mean_age(profile, columns)
     return Pyramid(rungs[::-1], float(widest), float(female), float(age))
 

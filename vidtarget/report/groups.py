@@ -35,7 +35,7 @@ def section(layer: Layer, material: Material, pictures: Pictures) -> View:
             {
                 "name": name,
                 "videos": len(members),
-                "pyramid": charts.pyramid(centre, columns, profiles.mean(axis=0), centres.max()),
+                "pyramid": charts.pyramid(centre, columns, profiles.mean(axis=0)),
                 "samples": [
                     {"video": v, "title": material.title(v)} for v in ids[nearest[:SAMPLES]]
                 ],

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -121,8 +121,6 @@ class Material:
     """Those that get a section each."""
     parts: Sequence[Part]
     listed: Sequence[Listed] = ()
-    sampled: set[str] = field(default_factory=set)
-    """Videos whose keyframes may leave shots out."""
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -136,8 +134,11 @@ class Material:
                 home.parts.append(part)
             else:
                 layers.append(Layer([part]))
-        # A user's own model goes before a built-in one.
-        return sorted(layers, key=lambda layer: bool(layer.step.settings.get("built_in")))
+        # A user's own concepts go before the built-in ones, and profiles before their clusters.
+        return sorted(
+            layers,
+            key=lambda one: one.step.op == "clusters" or one.step.settings.get("built_in", False),
+        )
 
     def layers(self, role: Role) -> list[Layer]:
         return [layer for layer in self._layers if layer.parts[0].role == role]
@@ -167,6 +168,6 @@ def means(table: Table, columns: Sequence[int] | slice = slice(None)) -> np.ndar
     return np.add.reduceat(weighted, table.keys.video_bounds[:-1])
 
 
-def rows(columns: Columns, chosen: np.ndarray | slice = slice(None)) -> list[dict]:
+def rows(columns: Columns, chosen: np.ndarray | slice = slice(None)) -> list[dict[str, Any]]:
     """Some rows of a list in records, as plain values."""
     return list(Records("", {name: values[chosen] for name, values in columns.items()}).rows())

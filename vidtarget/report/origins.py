@@ -21,9 +21,8 @@ def origin(layer: Layer) -> str:
             base = ", on your own base audience" * (step.settings["base"] == "channel")
             return f"From the built-in prior{base}: {_PRIOR}."
         case "concepts":
-            whose = "the built-in" if step.settings["built_in"] else "a list of"
-            count = counted(len(layer.columns), "concept")
-            return f"From the SigLIP encoder, scoring {whose} {count} by name."
+            noun = "built-in concept" if step.settings["built_in"] else "listed concept"
+            return f"From the SigLIP encoder, scoring {counted(len(layer.columns), noun)} by name."
         case "intent":
             used = "frames and any metadata" if "frames" in step.parts else "metadata alone"
             return f"From the built-in intent model, on {used}. Its examples are model-labelled."

@@ -13,12 +13,13 @@ from vidtarget.report.charts import Bar, View
 from vidtarget.report.material import Layer, Material, Role, means
 from vidtarget.report.origins import origin
 from vidtarget.report.pictures import LARGE, Pictures
-from vidtarget.store.keys import Keys
+from vidtarget.store.keys import Keys, Videos
 from vidtarget.store.table import Table, dense
 
 MOST_FRAMES = 36
 MOST_CONCEPTS = 12
 MOST_NUMBERS = 12
+_EVEN_FRAMES = 8  # Of a video whose shots are unknown.
 
 
 def section(video: str, material: Material, pictures: Pictures) -> View:
@@ -35,8 +36,7 @@ def section(video: str, material: Material, pictures: Pictures) -> View:
         "title": material.title(video),
         "known": {name: values.tolist()[0] for name, values in vars(known).items()},
         "metadata": known.described()[0],
-        "sampled": video in material.sampled,
-        "timeline": _timeline(video, [table for _, table in scored], pictures),
+        "timeline": _timeline(known, [table for _, table in scored], pictures),
         "concepts": [_concepts(layer, table) for layer, table in scored],
         "audiences": [_audience(layer, table) for layer, table in tables("audience")],
         "flows": [*filter(None, flows)] or [one["flow"] for one in breaks if one["flow"]],
@@ -54,14 +54,17 @@ def _times(keys: Keys) -> np.ndarray:
     return keys.keyframes.time if len(keys.keyframes) else (keys.shots.start + keys.shots.end) / 2
 
 
-def _timeline(video: str, scored: list[Table], pictures: Pictures) -> View | None:
+def _timeline(known: Videos, scored: list[Table], pictures: Pictures) -> View | None:
     """Frames from across the video, each with the leading concept of its row."""
+    video, duration = known.id[0], known.duration[0]
     detailed = next((table for table in scored if table.keys.level != "video"), None)
     if reel := pictures.reel(video):
         keys = reel.keys.take(reel.keys.rows_of(np.array([reel.places[video]])))
     else:
         keys = detailed.keys if detailed is not None else Keys.of_videos([video])
     times = _times(keys)[charts.spread(len(keys), MOST_FRAMES)]
+    if keys.level == "video" and duration > 0:
+        times = (np.arange(_EVEN_FRAMES) + 0.5) * duration / _EVEN_FRAMES
     frames: list[View] = [{"video": video, "time": time, "name": ""} for time in times.tolist()]
     pictures.illustrate(frames, LARGE)
     if detailed is not None and (edges := charts.spans(detailed.keys)) is not None:
@@ -99,7 +102,7 @@ def _audience(layer: Layer, table: Table) -> View:
     view = {
         "pyramid": charts.pyramid(profile, columns, base),
         "unrecognised": table.step.op == "prior" and prior.matched_nothing(table).all(),
-        "measured": layer.step.op in ("profiles", "clusters"),
+        "measured": layer.step.op == "profiles",
         "viewers": float(table.keys.videos.viewers[0]),
         "clusters": [],
         "gain": None,

@@ -64,7 +64,7 @@ const KINDS = {
   },
   time: figure(clock),
   percent: figure(percent),
-  number: figure((value) => value.toLocaleString("en", { maximumSignificantDigits: 7 })),
+  number: figure((value, { digits }) => (digits ? value.toFixed(digits) : value.toLocaleString("en", { maximumSignificantDigits: 7 }))),
   tags: {
     draw: (names) => make("p", { className: "chips" }, ...names.map((name) => make("span", { className: "chip" }, name))),
     key: (names) => names[0],
