@@ -119,3 +119,11 @@ def test_impact_from_yt_dlp_fields_with_one_collection_date(tmp_path, caplog):
 def test_faults_in_popularity(tmp_path, row, message):
     with pytest.raises(DataError, match=message):
         made(tmp_path, f"{COUNTS}a,{row}\n", target="impact")
+
+
+def test_only_its_own_labels_are_replaced(tmp_path):
+    assert made(tmp_path, VOTES)[0].label == made(tmp_path, VOTES)[0].label == "explaining"
+    (tmp_path / "out.csv").write_text("video,label,value,group\na,mine,,\n")
+    with pytest.raises(DataError, match=r"out\.csv"):
+        made(tmp_path, VOTES)
+    assert "mine" in (tmp_path / "out.csv").read_text()

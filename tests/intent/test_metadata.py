@@ -24,6 +24,8 @@ def read(tmp_path, name, text, encoding="utf-8"):
         ("m.json", json.dumps([CLEAN], indent=2)),
         ("m.json", json.dumps(CLEAN, indent=2)),
         ("m.json", f"{json.dumps(CLEAN)}\n{json.dumps(CLEAN)}\n"),
+        ("m.json", json.dumps({"_type": "playlist", "id": "all", "entries": [CLEAN]})),
+        ("m.jsonl", json.dumps([CLEAN], indent=2)),
         ("007.info.json", json.dumps(CLEAN | {"formats": [{}], "description": float("nan")})),
     ],
 )

@@ -28,8 +28,8 @@ def logits(part: Step, videos: Sequence[terms.Metadata], *, sure: float) -> np.n
     """Unnormalised log probabilities, (videos, 8)."""
     fields = [terms.read_fields(video) for video in videos]
     quick, full = np.hsplit(_term_sums(part, fields, videos), 2)
-    unsure = probabilities(quick)[:, : len(INTENTS)].max(axis=1) < sure
-    unsure = np.flatnonzero(unsure & np.array([has_text(video) for video in videos], bool))
+    best = probabilities(quick)[:, : len(INTENTS)].max(axis=1)
+    unsure = [at for at, video in enumerate(videos) if best[at] < sure and has_text(video)]
     embeddings = centred(embed([videos[video] for video in unsure]), part.arrays["centres"])
     # Unlike a BLAS product, this sums each row in the same order whatever the batch.
     quick[unsure] = full[unsure] + np.einsum("vd,cd->vc", embeddings, part.arrays["sentence"])

@@ -129,8 +129,8 @@ def _say_evidence(step: Step, rows: Rows[Any]) -> None:
             "use. Give a file with that text, or keyframes or embeddings without --no-frames."
         )
     if len(keys) > 1:
-        for used, count in kinds.most_common():
-            log.info(f"{counted(count, 'video')} judged from {used}")
+        for fields, count in kinds.most_common():
+            log.info(f"{counted(count, 'video')} judged from {fields}")
     if bare:
         log.warning(
             f"{rows.path} has no text for {counted(len(bare), 'video')}, whose scores are just "

@@ -24,7 +24,7 @@ from vidtarget.store.step import Step
 from vidtarget.store.table import Table
 from vidtarget.store.writing import write_table
 
-_HEADER = "video,label,value,group"
+_HEADER = "video,label,value,group,basis"
 
 
 def labels(
@@ -70,8 +70,9 @@ def _majority(source: Path, output: Path, target: str, shares: Path | None) -> d
             f"no video in {source} is labelled {some(unused, 9)}, so a model that is trained on "
             "these labels will never give that answer."
         )
-    rows = zip(cast.videos, chosen, cast.groups, strict=True)
-    _write(output, ((video, classes[at], "", group) for video, at, group in rows if at >= 0))
+    bases = (f"{counts.max()} of {counted(counts.sum(), 'vote')}" for counts in cast.counts)
+    rows = zip(cast.videos, chosen, cast.groups, bases, strict=True)
+    _write(output, ((video, classes[at], "", *rest) for video, at, *rest in rows if at >= 0))
     if shares:
         step = Step("votes", {"target": target}, {"classes": texts(classes)})
         write_table(
@@ -98,7 +99,7 @@ def _impact(source: Path, output: Path, collected: str | None) -> dict[str, Any]
         count = counted(len(unknown), "video")
         log.warning(f"{source} has {count} with no counts or no dates, left out: {some(unknown)}")
     rows = (
-        (video.video, name, f"{value:.6f}", video.channel)
+        (video.video, name, f"{value:.6f}", video.channel, f"after {video.days:.2f} days")
         for video in videos
         for name, value in impact.targets(video).items()
     )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +13,23 @@ from vidtarget.messages import log
 from vidtarget.readers.metadata import TEXT_FIELDS, described, read_entries
 from vidtarget.store.keys import Keys
 
-_ROWS = 2048
-_CHARACTERS = 1 << 23
-
 
 def read_keys(path: Path) -> Keys:
     """A row per video of a CSV, JSON Lines or `.info.json` file, or of a folder of sidecars."""
-    return Keys.concat(list(read_key_chunks(path)))
+    ids, aliases, texts = [], [], []
+    for video, metadata in _distinct_videos(path):
+        ids.append(video)
+        aliases.append(metadata.get("id", ""))
+        texts.append(_compact(metadata))
+    return Keys.of_videos(ids, alias=aliases, metadata=texts)
 
 
-def read_key_chunks(path: Path) -> Iterator[Keys]:
-    """Stream `read_keys` in pieces of bounded size."""
-    videos = _distinct_videos(path)
-    while True:
-        ids, aliases, texts, size = [], [], [], 0
-        for video, metadata in islice(videos, _ROWS):
-            ids.append(video)
-            aliases.append(metadata.get("id", ""))
-            texts.append(json.dumps(metadata))
-            if (size := size + len(texts[-1])) > _CHARACTERS:
-                break
-        if not ids:
-            return
-        yield Keys.of_videos(ids, alias=aliases, metadata=texts)
+def _compact(metadata: dict[str, Any]) -> str:
+    """JSON in the form that takes less memory: one emoji makes every character four bytes wide."""
+    escaped = json.dumps(metadata)
+    if "\\u" not in escaped:
+        return escaped
+    return min(escaped, json.dumps(metadata, ensure_ascii=False), key=sys.getsizeof)
 
 
 def _distinct_videos(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -143,6 +143,8 @@ def _json_entries(path: Path, root: Path) -> Iterator[Entry]:
             yield Entry(video, _fields(found, str(path)), str(path))
         return
     for where, found in _json_values(path):
+        if isinstance(found, dict) and found.get("_type") == "playlist":  # From `yt-dlp -J`.
+            found = found.get("entries", [])
         items = found if isinstance(found, list) else [found]
         for number, item in enumerate(items, 1):
             place = f"{where}, item {number}" if items is found else where
