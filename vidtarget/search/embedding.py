@@ -16,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from vidtarget.features.transcripts import Transcripts
 from vidtarget.search import bank, phrasing, speech
@@ -32,7 +33,7 @@ NATS = 92.0
 HUB_TEMPERATURE = 0.021
 USUAL_SPREAD = 0.025
 """The standard deviation of an ordinary clip's responses to the bank."""
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 4096
 _COSINES_AT_ONCE = 1 << 26
 
 
@@ -49,18 +50,20 @@ def search(
     legible = [phrasing.legible(query) for query in queries]
     vectors = bank.load().whiten(phrasing.embed_queries(queries))
     catalogue = Catalogue(file, level, top, shortlist)
-    if transcripts:
-        catalogue.listen(speech.Speech(transcripts, queries))
-    return [
-        catalogue.best(query, cosines if read else None)
-        for query, read, cosines in zip(queries, legible, _cosines(file, vectors), strict=True)
-    ]
+    with _one_thread():
+        if transcripts:
+            catalogue.listen(speech.Speech(transcripts, queries))
+        return [
+            catalogue.best(query, cosines if read else None)
+            for query, read, cosines in zip(queries, legible, _cosines(file, vectors), strict=True)
+        ]
 
 
 def search_like(file: TableFile, example: np.ndarray, *, level: Level, top: int) -> Ranking:
     """Rank by the best keyframe's cosine with the mean of the `example` (frames, 768)."""
     mean = example.sum(axis=0, keepdims=True)
-    (cosines,) = _cosines(file, mean / np.linalg.norm(mean))
+    with _one_thread():
+        (cosines,) = _cosines(file, mean / np.linalg.norm(mean))
     rows = Clips.of(file.keys, level).best_rows(cosines)
     return rank(rows, cosines[rows], file.keys, level, top)
 
@@ -142,6 +145,11 @@ class Catalogue:
         mean = np.exp(responses * (self._gains[chosen, None] / HUB_TEMPERATURE)).mean(axis=1)
         self._hubness[chosen] = HUB_TEMPERATURE * np.log(mean)
         return responses
+
+
+def _one_thread() -> threadpool_limits:
+    """The products are short, and on a busy machine BLAS threads wait longer than they work."""
+    return threadpool_limits(1, "blas")
 
 
 def _cosines(file: TableFile, vectors: np.ndarray) -> Iterator[np.ndarray]:
