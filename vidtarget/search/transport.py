@@ -8,9 +8,14 @@ bound on the distance, so a histogram is given up as soon as it cannot come unde
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from numba import njit
 
+from vidtarget import cores
+
+_ROWS_A_THREAD = 200
 _NO_MASS = 1e-13
 _ROUNDING = 1e-9
 
@@ -33,7 +38,15 @@ class Transport:
         `ceiling` comes back as infinity.
         """
         rows = np.ascontiguousarray(histograms, np.float32)
-        return _distances(rows, self._weights, self._costs, self._order, self._place, ceiling)
+
+        def solve(part: np.ndarray) -> np.ndarray:
+            return _distances(part, self._weights, self._costs, self._order, self._place, ceiling)
+
+        threads = min(cores.available(), len(rows) // _ROWS_A_THREAD)
+        if threads < 2:
+            return solve(rows)
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(solve, np.array_split(rows, threads))))
 
 
 @njit(cache=True, nogil=True)
