@@ -26,6 +26,7 @@ from vidtarget.store.reading import HeldKeys, KeyframesFile, Rows
 from vidtarget.store.step import Step
 from vidtarget.store.table import dense
 
+_MANY = 30_000
 _BUILT_IN = "the built-in intent model"
 
 
@@ -100,6 +101,8 @@ def _plan(
         rows = HeldKeys(rows.path, rows.keys.at("video"))
     step = built_in.build(frames=frames, quick=quick)
     _say_evidence(step, rows)
+    if len(rows) > _MANY and not (quick or frames):
+        log.info("With this many videos, --quick saves minutes and is a few points less accurate.")
     return step, rows
 
 
