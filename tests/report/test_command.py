@@ -9,7 +9,9 @@ from tests.report.catalogue import colours
 from tests.tables import make_keys, make_table
 from vidtarget.errors import DataError
 from vidtarget.media.write import write_clip
+from vidtarget.pipeline.predict import predict
 from vidtarget.pipeline.report import report
+from vidtarget.pipeline.train import train
 from vidtarget.report import catalogue, pictures
 from vidtarget.store.files import write_model
 from vidtarget.store.keys import Keys
@@ -67,6 +69,20 @@ def test_any_numbers_can_be_shown(tmp_path, level, sparse):
     assert sections(html) == ["video", "video", "catalogue"]
     assert "whose model is unknown" in html
     assert '"label":"c2"' in html
+
+
+def test_a_regression_is_no_concept_and_a_faint_concept_is_not_announced(files, tmp_path):
+    labels = "".join(f"clip{n},views,{n / 100}\n" for n in range(40))
+    (tmp_path / "views.csv").write_text("video,label,value\n" + labels)
+    model, views = tmp_path / "model.h5", tmp_path / "views.h5"
+    train([files / "scores.h5"], model, labels=[tmp_path / "views.csv"], classifier="ridge")
+    predict(files / "scores.h5", views, model=model)
+    faint = Table(Keys.of_videos(["clip1"]), ("cat",), np.array([[0.2]]), Step("import"))
+    write_table(tmp_path / "faint.h5", faint)
+    html = made([views, tmp_path / "faint.h5"], tmp_path, videos=["clip1"])
+    assert re.findall(r'<article class="card (\w+)', html) == ["concepts", "numbers"]
+    assert "(detectors, ridge), trained on 40 videos" in html
+    assert "<dt>Shows" not in html
 
 
 def test_frames_come_from_videos_that_are_still_there(tmp_path, monkeypatch, caplog):

@@ -132,7 +132,7 @@ def _joined(matches: Sequence[Records]) -> Records:
         return {name: np.concatenate([one[name] for one in lists]) for name in lists[0]}
 
     described = [one.extras["campaigns"] for one in matches]
-    counts = {name: sum(one[name] for one in described) for name in ("fits", "blocked")}
+    counts = {n: np.sum([one[n] for one in described], axis=0) for n in ("fits", "blocked")}
     totals = {n: sum(one.notes[n] for one in matches) for n in ("videos", "unmatched", "blocked")}
     extras = {
         "blocked": stacked([one.extras["blocked"] for one in matches]),

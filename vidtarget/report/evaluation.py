@@ -75,7 +75,7 @@ def _panels(
     curves, top = records.extras.get("curves"), records.extras.get("top")
     if not curves:
         return []
-    panels = []
+    panels: list[View] = []
     for row in chosen:
         own = curves["name"] == row["name"]
         recall, precision = curves["recall"][own], curves["precision"][own]

@@ -49,9 +49,9 @@ class Part:
             return "audience"
         if set(INTENTS) <= set(self.columns):
             return "intent"
-        if any(each.notes.get("task") == "regression" for each in step.walk()):
+        if any(each.notes.get("task") == "numbers" for each in step.walk()):
             return "numbers"
-        if step.op == "import":
+        if step.op in ("import", "fuse"):
             chunks = self.chunks(np.arange(len(self.places)))
             if not all(0 <= each.values.min() <= each.values.max() <= 1 for each in chunks):
                 return "numbers"

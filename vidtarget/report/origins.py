@@ -45,7 +45,7 @@ def source(named: str) -> str:
 
 def _trained(step: Step) -> str:
     how = step.settings.get("method") or step.settings.get("rule") or step.notes.get("classifier")
-    text = f"the model {step.describe()}" + (f" ({how})" if how else "")
+    text = f"the model {step.fingerprint[:4]} ({step.op}{f', {how}' if how else ''})"
     if videos := step.trained_on():
         text += f", trained on {counted(len(videos), 'video')}"
     if summary := step.notes.get("summary"):

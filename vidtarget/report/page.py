@@ -7,6 +7,7 @@ text nodes. The page's policy lets it load nothing, and run no script but ours.
 from __future__ import annotations
 
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -43,6 +44,10 @@ def write(
 ) -> None:
     """Write the page. `files` are the names of the inputs."""
     sections = list(_sections(material, pictures))
+    uses = Counter(section.title for section in sections)
+    for at, section in enumerate(sections):
+        if uses[section.title] > 1 and "name" in section.view:
+            sections[at] = section._replace(title=f"{section.title}: {section.view['name']}")
     script = (_FOLDER / "static" / "catalogue.js").read_text("utf-8")
     page = _environment().get_template("page.html")
     parts = page.generate(

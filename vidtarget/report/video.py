@@ -82,7 +82,7 @@ def _concepts(layer: Layer, table: Table) -> View:
     scores, edges = dense(table.values), charts.spans(table.keys)
     least = FAINT if layer.step.settings.get("built_in") else 0
     times = _times(table.keys)
-    listed = [
+    listed: list[View] = [
         {
             "name": table.columns[column],
             "score": float(scores[:, column].max()),
@@ -93,13 +93,14 @@ def _concepts(layer: Layer, table: Table) -> View:
         if scores[:, column].max() >= least
     ]
     ticks = None if edges is None else charts.ticks(edges[-1])
-    return {"listed": listed, "ticks": ticks, "of": len(table.columns), "origin": origin(layer)}
+    seen = [concept["name"] for concept in listed if concept["score"] >= SEEN]
+    return {"listed": listed, "seen": seen, "ticks": ticks, "origin": origin(layer)}
 
 
 def _audience(layer: Layer, table: Table) -> View:
     columns, profiles, _ = clusters.split(table, layer.name)
     profile, base = table.keys.weights() @ profiles, layer.step.arrays.get("base")
-    view = {
+    view: View = {
         "pyramid": charts.pyramid(profile, columns, base),
         "unrecognised": table.step.op == "prior" and prior.matched_nothing(table).all(),
         "measured": layer.step.op == "profiles",

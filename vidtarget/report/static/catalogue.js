@@ -20,7 +20,7 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 function clock(seconds) {
-  const whole = Math.round(seconds);
+  const whole = Math.floor(seconds);
   const pad = (number) => String(number).padStart(2, "0");
   const minutes = Math.floor(whole / 60);
   const head = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${pad(minutes % 60)}`;
