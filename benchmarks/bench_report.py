@@ -29,7 +29,7 @@ _TIMED = """async action => {
     await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     return performance.now() - start;
 }"""
-_SORTS = [f"document.querySelectorAll('#videos th button')[{n}].click()" for n in range(7)]
+_SORTS = [f"document.querySelectorAll('th:not([hidden]) button')[{n}].click()" for n in range(7)]
 _FILTERS = [
     f"Object.assign(document.getElementById('filter'), {{value: '{text}'}}).oninput()"
     for text in ("c", "ca", "car", "car 12", "")

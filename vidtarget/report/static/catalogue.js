@@ -46,7 +46,7 @@ function video(row) {
   const frame = src ? make("img", { className: "frame", src, alt: "" }) : make("span", { className: "frame" });
   const [id, title, damage] = [data.ids[row], data.titles[row], data.damage[row]];
   const partial = damage && make("span", { className: "chip alert", title: damage }, "partial");
-  const words = make("div", {}, make("b", {}, title || id), note(title && id), partial);
+  const words = make("div", {}, make("b", { title }, title || id), note(title && id), partial);
   return make("div", {}, data.pictures.length && frame, words);
 }
 
