@@ -48,7 +48,18 @@ def _tables() -> Iterator[Figure]:
     from sklearn.metrics import average_precision_score
 
     scores, labels = _scores(*THESIS, seed=0), _labels(*THESIS)
-    ours = harness.vt("evaluate", scores, "--truth", labels, "--bootstrap", 0, "--json", repeats=2)
+    ours = harness.vt(
+        "evaluate",
+        scores,
+        "--truth",
+        labels,
+        "--level",
+        "keyframe",
+        "--bootstrap",
+        0,
+        "--json",
+        repeats=2,
+    )
     peer = harness.process(sys.executable, "-c", SKLEARN, scores, labels, repeats=2)
     name = "MAP of 105,000 keyframes x 105 concepts"
     yield speedup(f"{name}, whole process", ours.seconds, peer.seconds, "scikit-learn", 2)
@@ -64,7 +75,7 @@ def _tables() -> Iterator[Figure]:
         counts = np.bincount(random.integers(THESIS[0], size=THESIS[0]), minlength=THESIS[0])
         return average_precision_score(truth, table.values, sample_weight=counts[videos])
 
-    ours = harness.vt("evaluate", scores, "--truth", labels, "--json")
+    ours = harness.vt("evaluate", scores, "--truth", labels, "--level", "keyframe", "--json")
     draws = json.loads(ours.stdout)["samples"]
     each = timed(one_draw, PEER_DRAWS)
     peer_name = f"scikit-learn, extrapolated from the best of {PEER_DRAWS} samples"

@@ -34,7 +34,7 @@ def run() -> Iterator[Figure]:
         for title, features, target in ("default", embedding, 0.5), ("visual words", words, 0.15):
             scores = _held_out(folder, features)
             videos = evaluate(scores, LABELS, level="video", draws=0).mean
-            keyframes = evaluate(scores, LABELS, draws=0).mean["AP"]
+            keyframes = evaluate(scores, LABELS, level="keyframe", draws=0).mean["AP"]
             detail = f"videos; chance {videos['chance']:.3f}; over single keyframes {keyframes:.3f}"
             yield Figure(f"concept MAP, {title}", videos["AP"], at_least=target, detail=detail)
 

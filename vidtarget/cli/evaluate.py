@@ -28,7 +28,7 @@ def command(
     only: options.Only = None,
     level: Annotated[
         Literal["keyframe", "shot", "video"] | None,
-        Option(help="What is ranked. Default: the table's rows, or the documents of the qrels."),
+        Option(help="What is ranked. Default: what the truth judges, videos or shots."),
     ] = None,
     pool: Annotated[Literal["mean", "max"], Option(help="How rows reach that level.")] = "mean",
     keyframes: Annotated[

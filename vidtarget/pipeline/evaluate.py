@@ -15,6 +15,7 @@ from vidtarget.pipeline.evaluation.result import Evaluation
 from vidtarget.pipeline.evaluation.scores import Scores
 from vidtarget.pipeline.evaluation.trial import Options
 from vidtarget.readers import trec
+from vidtarget.readers.labels import read_labels
 from vidtarget.store.atomic import replacing
 from vidtarget.store.files import read_header, write_records
 from vidtarget.store.hdf import is_hdf5
@@ -79,10 +80,17 @@ class _Judge:
         if self.qrels:
             level = self.level or self.qrels.level_for(TableFile(paths[0]).keys)
             return runs.evaluate_scores(Scores(paths, level, self.pool), self.qrels, options)
+        if not self.level and not options.keyframes:
+            self.level = self._judged_level(paths[0])
         scores = Scores(paths, self.level, self.pool)
         self.level = scores.keys.level
         kind = audiences if _is_stored(self.truth) else labels
         return kind.evaluate(scores, self.truth, options)
+
+    def _judged_level(self, scores: Path) -> Level:
+        """Shots, if the labels name any and the table has them; or else videos."""
+        by_shot = not _is_stored(self.truth) and any(one.shot for one in read_labels(self.truth))
+        return "shot" if by_shot and TableFile(scores).keys.finer_than("video") else "video"
 
     def _run(self, paths: list[Path], options: Options) -> Evaluation:
         if len(paths) > 1:
