@@ -24,7 +24,7 @@ def test_a_video_label_covers_its_rows_and_misses_are_reported(tmp_path, caplog)
 
 
 def test_unlisted_shots_are_negatives_unless_negatives_are_judged(tmp_path):
-    got = truth(tmp_path, "video,shot,label\nv0,1,dog\n")
+    got = truth(tmp_path, "video,shot,label\nv0,1.0,dog\n")
     assert (got.rows.tolist(), got.values[:, 0].tolist()) == ([0, 1, 2], [False, True, True])
     got = truth(tmp_path, "video,shot,label,value\nv0,1,dog,1\nv1,0,dog,0\n")
     assert (got.rows.tolist(), got.values[:, 0].tolist()) == ([1, 2, 3], [True, True, False])

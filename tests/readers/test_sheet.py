@@ -31,6 +31,7 @@ def values(path, data):
     "data",
     [
         CLEAN,
+        CLEAN + "Total,,1235.75\n",
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),

@@ -32,7 +32,7 @@ def read_labels(path: Path) -> list[Label]:
             raise row.error("the video is missing. Fill it in, or remove the row.")
         name = unicodedata.normalize("NFC", " ".join(row["label"].split()))
         name = spellings.setdefault(name.casefold(), name)
-        labels.append(Label(row["video"], name, row["shot"], _value(row), row["group"], row.line))
+        labels.append(Label(row["video"], name, row.shot, _value(row), row["group"], row.line))
     if not labels:
         raise DataError(f"{path} has a header but no labels. Add a row for each label.")
     return labels

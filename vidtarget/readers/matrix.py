@@ -58,7 +58,7 @@ class MatrixSheet:
         time, start, end = (row.number(key) for key in _KEYS[2:])
         start, end = (math.nan if value is None else value for value in (start, end))
         video = sys.intern(row["video"])
-        return RowKey(video, row["shot"] or "0", time or 0.0, start, end, row.line)
+        return RowKey(video, row.shot or "0", time or 0.0, start, end, row.line)
 
     def _numbers(self, row: Row) -> np.ndarray:
         if self._sheet.decimal != ",":

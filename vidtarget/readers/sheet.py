@@ -14,6 +14,7 @@ from pathlib import Path
 
 from vidtarget import limits
 from vidtarget.errors import DataError, some
+from vidtarget.messages import log
 from vidtarget.readers.numbers import decimal_mark, parse_number
 from vidtarget.readers.text import read_lines
 
@@ -22,6 +23,8 @@ _HEADER_WITHIN = 200
 _SAMPLE_CELLS = 20_000
 _FORMULA = re.compile(r"'*[=+\-@]")
 _PLAIN_ID = re.compile(r"-[\w-]*")
+_WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0+$")
+_TOTALS = ("Total", "Totals", "TOTAL", "Grand Total", "Grand total", "Sum")
 _ALIASES = {"video_id": "video", "shot_id": "shot"}
 
 
@@ -49,6 +52,11 @@ class Row:
     def __getitem__(self, column: str | int) -> str:
         position = column if isinstance(column, int) else self.sheet.positions.get(column)
         return "" if position is None else _text(self.cells[position])
+
+    @property
+    def shot(self) -> str:
+        """The `shot` cell. Data frames write the number 3 as `3.0` in a column with gaps."""
+        return _WHOLE_WITH_POINT.sub(r"\1", self["shot"])
 
     def number(self, column: str | int, *, whole: bool = False) -> float | None:
         """The cell as a finite number, or None if it is empty. `whole` is for counts."""
@@ -94,6 +102,8 @@ class Sheet:
         self.positions = {key: position for position, key in reversed(list(enumerate(self.keys)))}
         self._check_header(() if callable(required) else required)
         rows = self._parse(lines)
+        if "video" in self:
+            rows = self._without_totals(rows)
         sample = list(islice(rows, max(1, _SAMPLE_CELLS // len(names))))
         self.decimal = decimal_mark(cell for row in sample for cell in row.cells)
         self._rows = chain(sample, rows)
@@ -130,6 +140,18 @@ class Sheet:
         for key in required:
             if self.keys.count(key) > 1:
                 raise DataError(f"{where}: two columns are called `{key}`. Remove or rename one.")
+
+    def _without_totals(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Leave out a last row that a spreadsheet added to sum the others."""
+        last = None
+        for row in rows:
+            if last:
+                yield last
+            last = row
+        if last and last["video"] in _TOTALS:
+            log.info(f"{self.path}, line {last.line}: taken for a row of totals, and left out")
+        elif last:
+            yield last
 
     def _parse(self, lines: Iterator[str]) -> Iterator[Row]:
         ended: list[bool] = []

@@ -41,7 +41,7 @@ def read_shots(path: Path) -> dict[str, list[Boundary]]:
     videos: dict[str, dict[str, Boundary]] = {}
     for row in sheet:
         shots = videos.setdefault(row["video"], {})
-        name = row["shot"] or str(len(shots))
+        name = row.shot or str(len(shots))
         start, end = (_position(row, column, unit) for column in columns)
         if end < start:
             raise row.error(f"shot {name} ends before it starts. Correct it.")
