@@ -13,6 +13,7 @@ import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -169,14 +170,15 @@ def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
     """
     array = np.asarray(array)
     if array.dtype.kind in "OUT":
-        encoded = [text.encode("utf-8", _SURROGATES) for text in array.tolist()]
-        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-        longest, joined = int(lengths.max(initial=1)), b"".join(encoded)
-        if longest * len(encoded) > 4 * len(joined) + 64 * len(encoded) or b"\0" in joined:
-            ragged = {"bytes": np.frombuffer(joined, np.uint8), "ends": np.cumsum(lengths)}
-            write_columns(group, name, ragged)
+        data, lengths = _end_to_end(array.tolist())
+        longest = int(lengths.max(initial=1))
+        flat = np.frombuffer(data, np.uint8)
+        if longest * len(array) > min(4 * len(data) + 64 * len(array), 1 << 25) or 0 in data:
+            write_columns(group, name, {"bytes": flat, "ends": np.cumsum(lengths)})
             return
-        array = np.array(encoded, h5py.string_dtype("utf-8", longest))
+        padded = np.zeros((len(array), longest), np.uint8)
+        padded[np.arange(longest) < lengths[:, None]] = flat
+        array = padded.view(h5py.string_dtype("utf-8", longest))[:, 0]
     if array.size and array.ndim:
         rows = min(len(array), max(1, (1 << 20) // (array.nbytes // len(array))))
         chunks = (rows, *array.shape[1:])
@@ -185,9 +187,22 @@ def write_array(group: h5py.Group, name: str, array: np.ndarray) -> None:
         group.create_dataset(name, data=array)
 
 
+def _end_to_end(items: list[str]) -> tuple[bytearray, np.ndarray]:
+    """Texts as UTF-8, with the length of each. They are encoded a few at a time, to save memory."""
+    data, lengths = bytearray(), np.fromiter(map(len, items), np.int64, len(items))
+    for start in range(0, len(items), 2048):
+        batch = items[start : start + 2048]
+        if not (joined := "".join(batch)).isascii():
+            lengths[start : start + 2048] = [len(encode(text)) for text in batch]
+        data += encode(joined)
+    return data, lengths
+
+
 def read_array(item: h5py.Group | h5py.Dataset) -> np.ndarray:
     if isinstance(item, h5py.Group):
-        return texts(map(decode, split(item["bytes"][()].tobytes(), item["ends"][()])))
+        return texts(
+            str(piece, "utf-8", _SURROGATES) for piece in split(item["bytes"][()], item["ends"][()])
+        )
     array = np.asarray(item[()])
     if array.dtype.kind != "S":
         return array
@@ -196,12 +211,12 @@ def read_array(item: h5py.Group | h5py.Dataset) -> np.ndarray:
     return texts([text.decode("utf-8", _SURROGATES) for text in array.tolist()])
 
 
-def split(data: bytes, ends: np.ndarray) -> list[bytes]:
+def split(data: np.ndarray, ends: np.ndarray) -> Iterator[memoryview]:
     """Cut bytes at the offsets where pieces end."""
     if (np.diff(ends, prepend=0) < 0).any() or ends.max(initial=0) != len(data):
         raise ValueError("offsets do not fit their data")
-    stops = ends.tolist()
-    return [data[start:stop] for start, stop in zip([0, *stops], stops, strict=False)]
+    view = data.data
+    return (view[start:stop] for start, stop in pairwise([0, *ends.tolist()]))
 
 
 def write_columns(parent: h5py.Group, name: str, columns: Mapping[str, np.ndarray]) -> None:

@@ -154,8 +154,8 @@ class KeyframesFile(RowFile[Keyframes]):
         """The images alone, for any rows in any order."""
         starts, stops = self._offsets[rows], self._offsets[rows + 1]
         with self._reopened() as file:
-            data = _read_spans(file["jpeg/bytes"], starts, stops).tobytes()
-            return hdf.split(data, np.cumsum(stops - starts))
+            data = _read_spans(file["jpeg/bytes"], starts, stops)
+            return list(map(bytes, hdf.split(data, np.cumsum(stops - starts))))
 
 
 def open_rows(path: Path) -> TableFile | KeyframesFile:

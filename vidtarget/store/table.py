@@ -114,6 +114,11 @@ def stack(matrices: Sequence[Matrix]) -> Matrix:
     return sparse.vstack(matrices, format="csr")
 
 
+def stack_columns(lists: Sequence[Columns]) -> Columns:
+    """Put lists with the same columns below each other."""
+    return {name: np.concatenate([listed[name] for listed in lists]) for name in lists[0]}
+
+
 def concat(blocks: Sequence[Block]) -> Block:
     """Stack tables, or keyframes, that were made alike from different videos."""
     first = blocks[0]
