@@ -36,6 +36,8 @@ class Options:
     spacing: float | None = None
     margin: float | None = None
     over_speech: bool = False
+    explain: bool = True
+    """Whether to warn, with the reason, when a video has no good break."""
 
     def distances(self, duration: float) -> tuple[float, float]:
         """The least time between two breaks, and the least from the start and from the end."""

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Argument, Option
 
@@ -7,7 +7,7 @@ from vidtarget.cli import options
 from vidtarget.features.registry import CODEBOOKS
 
 EXAMPLE = "vt codebook keyframes.h5 --kind visual-words --size 200 -o codebook.h5"
-Kind = Literal[tuple(CODEBOOKS)]  # type: ignore[valid-type]
+Kind: TypeAlias = Literal[tuple(CODEBOOKS)]  # type: ignore[valid-type]
 
 
 def command(

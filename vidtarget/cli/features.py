@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Argument, Option
 
@@ -7,7 +7,7 @@ from vidtarget.cli import options
 from vidtarget.features.registry import KINDS
 
 EXAMPLE = "vt features keyframes.h5 -o features.h5"
-Kind = Literal[tuple(KINDS)]  # type: ignore[valid-type]
+Kind: TypeAlias = Literal[tuple(KINDS)]  # type: ignore[valid-type]
 
 
 def command(

@@ -20,13 +20,13 @@ from vidtarget.media.video import Video
 from vidtarget.messages import log, progress
 from vidtarget.pipeline import decoding, isolation
 from vidtarget.pipeline.executor import Workers
-from vidtarget.pipeline.predict import AUDIENCE_OPS, prior_step
+from vidtarget.pipeline.predict import audience_step
 from vidtarget.pipeline.sources import Source, find_sources
 from vidtarget.pipeline.steps import check_computable, run
 from vidtarget.readers.campaigns import Campaign, read_campaigns
 from vidtarget.readers.subtitles import video_cues
 from vidtarget.store.atomic import replacing
-from vidtarget.store.files import read_model, write_records
+from vidtarget.store.files import write_records
 from vidtarget.store.keys import Shots, texts
 from vidtarget.store.step import Step
 from vidtarget.store.table import Columns, Keyframes, Records, Table
@@ -56,7 +56,8 @@ def breaks(
     inputs = [path, campaigns, model, base]
     with replacing(output, inputs) if output else nullcontext() as scratch, Workers(jobs):
         warm_encoder(sources)
-        audience = _audience_step(model, base)
+        audience = audience_step(model, base)
+        check_computable(audience, model)
         listed = read_campaigns(campaigns) if campaigns else ()
         if listed:
             matching.prepare(listed, audience)
@@ -164,18 +165,6 @@ def scene_audience(
     return table
 
 
-def _audience_step(model: Path | None, base: Path | None) -> Step:
-    if not model:
-        return prior_step(base)
-    if base:
-        raise UsageError("--base is for the built-in prior: a --model has its own. Drop one.")
-    step = read_model(model)
-    if step.op not in AUDIENCE_OPS:
-        raise DataError(f"{model} does not estimate audiences. Use one from `vt train --audience`.")
-    check_computable(step, model)
-    return step
-
-
 def _embed(keyframes: Keyframes) -> Table:
     step, parts = kinds.build("embedding"), []
     with progress("embedding", len(keyframes), unit="keyframe", delay=1) as bar:
@@ -203,15 +192,16 @@ def _choose(
     speech = gaps < 0
     free = np.flatnonzero(inside & (options.over_speech | ~speech))
     cuts = np.intersect1d(free, starts)
+    say = log.warning if options.explain else log.debug
     if spoken := np.count_nonzero(inside & speech) * (not options.over_speech and not len(cuts)):
-        log.info(f"speech runs across {counted(int(spoken), 'cut')}: --over-speech allows them")
+        say(f"speech runs across {counted(int(spoken), 'cut')}: --over-speech allows them")
     if not len(free):
-        log.warning(
+        say(
             f"{source.path} has no break: no cut is clear of speech and at least {margin:.3g} s "
             "from both ends."
         )
     elif not len(cuts):
-        log.warning(f"{source.path} has no change of scene to break at: these are cuts within one")
+        say(f"{source.path} has no change of scene to break at: these are cuts within one")
         cuts = free
     try:
         step = {"step": choice.SOUND_STEP}

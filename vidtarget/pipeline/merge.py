@@ -13,7 +13,7 @@ from vidtarget.messages import log, progress
 from vidtarget.store.atomic import replacing
 from vidtarget.store.files import read_header, read_records, write_records
 from vidtarget.store.reading import KeyframesFile, Rows, batches, open_rows
-from vidtarget.store.table import Block, Columns, Records, concat
+from vidtarget.store.table import Block, Records, concat, stack_columns
 from vidtarget.store.writing import write_keyframes, write_table
 
 Place = tuple[int, int]
@@ -38,7 +38,7 @@ def merge(paths: Sequence[Path], output: Path) -> None:
         places = _places(files)
         chunks = gather(files, [places[video] for video in sorted(places)])
         if isinstance(files[0], KeyframesFile):
-            write_keyframes(scratch, chunks, _stack([file.failures for file in files]))
+            write_keyframes(scratch, chunks, stack_columns([file.failures for file in files]))
         else:
             write_table(scratch, chunks, files[0].kind)
     log.info(f"{output}: {counted(len(places), 'video')} from {counted(len(paths), 'file')}")
@@ -95,10 +95,8 @@ def _merge_records(paths: Sequence[Path]) -> Records:
             f"{paths[0]} holds {parts[0].topic} records, whose ranks and totals depend on all "
             "videos. Merge the tables that they came from, and run the command on the result."
         )
-    extras = {name: _stack([part.extras[name] for part in parts]) for name in parts[0].extras}
-    columns = _stack([part.columns for part in parts])
+    extras = {
+        name: stack_columns([part.extras[name] for part in parts]) for name in parts[0].extras
+    }
+    columns = stack_columns([part.columns for part in parts])
     return Records(parts[0].topic, columns, extras, parts[0].notes)
-
-
-def _stack(lists: Sequence[Columns]) -> Columns:
-    return {name: np.concatenate([listed[name] for listed in lists]) for name in lists[0]}

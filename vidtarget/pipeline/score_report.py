@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from logging import LogRecord
 from pathlib import Path
 
 import numpy as np
 
+from vidtarget.ads.breaks import Options
 from vidtarget.errors import DataError
 from vidtarget.messages import log
 from vidtarget.pipeline.breaks import find_breaks
@@ -22,7 +22,7 @@ from vidtarget.report.material import Listed, Part
 from vidtarget.report.pictures import Reel
 from vidtarget.store.atomic import replacing
 from vidtarget.store.keys import texts
-from vidtarget.store.table import Block, Columns, Keyframes, Records, Table, concat
+from vidtarget.store.table import Block, Columns, Keyframes, Records, Table, concat, stack_columns
 
 
 @dataclass(frozen=True)
@@ -75,22 +75,23 @@ def _keep(scored: Scored, plan: Plan, name: str, *, whole: bool) -> _Kept:
 
 
 def _breaks(scored: Scored, plan: Plan) -> Records | None:
-    """Nobody asked for breaks, so a video that has none is no cause for a warning."""
-
-    def wanted(message: LogRecord) -> bool:
-        return message.module != "breaks"
-
     if len(scored.video.shots) < 2:
         return None
-    log.addFilter(wanted)
     try:
-        given = (scored.source, scored.video, scored.embeddings, plan.audience, plan.campaigns)
-        return find_breaks(*given, scored.intent, keyframes=scored.keyframes, timeout=plan.timeout)
+        return find_breaks(
+            scored.source,
+            scored.video,
+            scored.embeddings,
+            plan.audience,
+            plan.campaigns,
+            scored.intent,
+            keyframes=scored.keyframes,
+            options=Options(explain=False),
+            timeout=plan.timeout,
+        )
     except DataError as error:
         log.warning(f"the report has no breaks for {scored.source.path}: {error}")
         return None
-    finally:
-        log.removeFilter(wanted)
 
 
 def _write(path: Path, videos: Sequence[_Kept]) -> None:
@@ -127,16 +128,12 @@ def _renamed_records(records: Records, name: str) -> Records:
 
 def _joined(matches: Sequence[Records]) -> Records:
     """The matches of several videos with the same campaigns, as one list."""
-
-    def stacked(lists: Sequence[Columns]) -> Columns:
-        return {name: np.concatenate([one[name] for one in lists]) for name in lists[0]}
-
     described = [one.extras["campaigns"] for one in matches]
     counts = {n: np.sum([one[n] for one in described], axis=0) for n in ("fits", "blocked")}
     totals = {n: sum(one.notes[n] for one in matches) for n in ("videos", "unmatched", "blocked")}
     extras = {
-        "blocked": stacked([one.extras["blocked"] for one in matches]),
+        "blocked": stack_columns([one.extras["blocked"] for one in matches]),
         "campaigns": {**described[0], **counts},
     }
-    columns = stacked([one.columns for one in matches])
+    columns = stack_columns([one.columns for one in matches])
     return Records("matches", columns, extras, {**matches[0].notes, **totals})

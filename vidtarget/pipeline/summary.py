@@ -58,7 +58,7 @@ def _concepts(scored: Scored, plan: Plan, top: int | None) -> list[dict[str, Any
 def _detects(table: Table) -> bool:
     if gives_intent(table) or set(table.columns) <= set(REACHES):
         return False
-    return all(step.notes.get("task") != "regression" for step in table.step.walk())
+    return all(step.notes.get("task") != "numbers" for step in table.step.walk())
 
 
 def _best(table: Table, count: int) -> list[dict[str, Any]]:
