@@ -7,8 +7,12 @@
 RECIPE := $(abspath $(dir $(firstword $(MAKEFILE_LIST))))
 ROOT := $(abspath $(RECIPE)/../..)
 WORK ?= $(ROOT)/build/$(notdir $(RECIPE))
-PYTHON ?= python3
+PYTHON ?= $(firstword $(wildcard $(ROOT)/.venv/bin/python) python3)
 VT ?= $(PYTHON) -m vidtarget
+
+# Relative paths count from where make was called, whatever -C says.
+from_caller = $(abspath $(if $(filter /%,$(1)),,$(PWD)/)$(1))
+override WORK := $(call from_caller,$(WORK))
 export PYTHONPATH := $(ROOT)$(if $(PYTHONPATH),:$(PYTHONPATH))
 
 MAKEFLAGS += --no-builtin-rules
@@ -24,6 +28,7 @@ $(WORK):
 
 # $(call optional,NAME) is the path of a file of the corpus, or nothing if the corpus lacks it.
 ifdef DATA
+override DATA := $(call from_caller,$(DATA))
 optional = $(wildcard $(DATA)/$(1))
 else
 SIMULATED := yes
