@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.tables import make_keys, make_table, tables
 from vidtarget.errors import DataError
-from vidtarget.pipeline.export import csv_lines, write_jpegs
+from vidtarget.pipeline.export import csv_lines, json_lines, write_jpegs, write_lines
 from vidtarget.pipeline.import_ import import_table
 from vidtarget.store.reading import TableFile
 from vidtarget.store.step import Step
@@ -85,3 +85,15 @@ def test_exported_images_stay_inside_their_folder(tmp_path):
     write_keyframes(tmp_path / "k.h5", [Keyframes(keys, [b"one", b"two"], Step("keyframes"))])
     write_jpegs(tmp_path / "k.h5", tmp_path / "out")
     assert {path.read_bytes() for path in (tmp_path / "out").rglob("*.jpg")} == {b"one", b"two"}
+
+
+def test_an_export_replaces_an_earlier_one_but_not_a_users_json_lines(tmp_path):
+    table, output = tmp_path / "t.h5", tmp_path / "out.jsonl"
+    for seed in (0, 1):
+        write_table(table, make_table(make_keys([[1]]).at("video"), seed=seed))
+        write_lines(json_lines(table), output, [table])
+    assert output.read_text().splitlines() == list(json_lines(table))
+    output.write_text(mine := '{"video": "v0", "title": "My only copy"}\n')
+    with pytest.raises(DataError, match="not a file that `vt` wrote"):
+        write_lines(json_lines(table), output, [table])
+    assert output.read_text() == mine

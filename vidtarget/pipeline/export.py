@@ -55,17 +55,18 @@ def json_lines(path: Path, part: str | None = None) -> Iterator[str]:
 
 
 def write_lines(lines: Iterable[str], output: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Print lines, or write them to `output`, which may only be an export with the same start."""
+    """Print lines, or write them to `output`, which may only be an export with the same fields."""
     ended = (f"{line}\n" for line in lines)
     if output is None:
         sys.stdout.writelines(ended)
         return
     first = next(ended, "")
-    signature = first.partition(":")[0] if first.startswith("{") else first
 
     def ours(path: Path) -> bool:
         with path.open(encoding="utf-8", errors="replace") as file:
-            return bool(signature) and file.read(len(signature)) == signature
+            if first.startswith("{"):
+                return _json_keys(file.readline()) == _json_keys(first)
+            return bool(first) and file.read(len(first)) == first
 
     with (
         replacing(output, inputs, ours=ours) as scratch,
@@ -158,6 +159,13 @@ def _key_columns(keys: Keys, *, frames: bool = False) -> dict[str, np.ndarray]:
 def _join(cells: Iterable[Any]) -> str:
     shown = [as_cell(c) if isinstance(c, str) else "" if c != c else c for c in cells]
     return _csv_line(shown)[:-2]
+
+
+def _json_keys(line: str) -> list[str] | None:
+    try:
+        return list(json.loads(line).keys())
+    except (ValueError, AttributeError, RecursionError):
+        return None
 
 
 def _file_name(text: str) -> str:
