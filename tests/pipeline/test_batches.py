@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from tests.tables import assert_same
@@ -16,6 +17,8 @@ from vidtarget.pipeline.keyframes import keyframes
 from vidtarget.pipeline.merge import merge
 from vidtarget.pipeline.predict import predict
 from vidtarget.pipeline.sources import Shard, find_sources
+from vidtarget.store.files import write_records
+from vidtarget.store.table import Records
 
 
 @pytest.fixture
@@ -169,3 +172,11 @@ def test_features_from_another_codebook_or_kind_are_refused(catalogue, tmp_path)
         predict(tmp_path / "words1.h5", out)
     with pytest.raises(UsageError, match="vt codebook --kind visual-words"):
         features(frames, out, kind="visual-words")
+
+
+def test_the_breaks_of_two_videos_are_not_merged_into_one_playlist(tmp_path):
+    paths = [tmp_path / "a.h5", tmp_path / "b.h5"]
+    for path in paths:
+        write_records(path, Records("breaks", {"time": np.ones(1)}, notes={"video": path.stem}))
+    with pytest.raises(DataError, match="holds records"):
+        merge(paths, tmp_path / "both.h5")

@@ -11,9 +11,9 @@ import numpy as np
 from vidtarget.errors import DataError, counted
 from vidtarget.messages import log, progress
 from vidtarget.store.atomic import replacing
-from vidtarget.store.files import read_header, read_records, write_records
+from vidtarget.store.files import read_header
 from vidtarget.store.reading import KeyframesFile, Rows, batches, open_rows
-from vidtarget.store.table import Block, Records, concat, stack_columns
+from vidtarget.store.table import Block, concat, stack_columns
 from vidtarget.store.writing import write_keyframes, write_table
 
 Place = tuple[int, int]
@@ -32,8 +32,10 @@ def merge(paths: Sequence[Path], output: Path) -> None:
                     "Make both with the same command and settings."
                 )
         if headers[0].kind == "records":
-            write_records(scratch, _merge_records(paths))
-            return
+            raise DataError(
+                f"{paths[0]} holds records, whose ranks and totals hold for that file alone. Merge "
+                "the tables that they came from; or give `vt report` all the files."
+            )
         files: list[Any] = [open_rows(path) for path in paths]
         places = _places(files)
         chunks = gather(files, [places[video] for video in sorted(places)])
@@ -86,17 +88,3 @@ def _places(files: Sequence[Rows[Any]]) -> dict[str, Place]:
                 )
             places[video] = (home, position)
     return places
-
-
-def _merge_records(paths: Sequence[Path]) -> Records:
-    parts = [read_records(path) for path in paths]
-    if parts[0].topic != "breaks":
-        raise DataError(
-            f"{paths[0]} holds {parts[0].topic} records, whose ranks and totals depend on all "
-            "videos. Merge the tables that they came from, and run the command on the result."
-        )
-    extras = {
-        name: stack_columns([part.extras[name] for part in parts]) for name in parts[0].extras
-    }
-    columns = stack_columns([part.columns for part in parts])
-    return Records(parts[0].topic, columns, extras, parts[0].notes)
