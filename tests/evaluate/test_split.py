@@ -133,3 +133,10 @@ def test_bad_input(divide, tmp_path, options, error, message):
     with pytest.raises(error, match=message):
         divide(**options)
     assert not (tmp_path / "out").exists()
+
+
+def test_commenters_are_counted_under_the_headers_that_profiles_takes(divide, tmp_path):
+    (tmp_path / "users.csv").write_text("Video ID,Username\na,x\nb,x\nb,y\n")
+    lines = ["video,label", "a,cat", "b,cat"]
+    files = divide(lines, by="comments", test=1, viewers=tmp_path / "users.csv")
+    assert videos(files["test"]) == {"b"}

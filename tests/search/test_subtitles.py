@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from vidtarget.errors import DataError
 from vidtarget.readers.subtitles import Cue, align, clean, read_cues, shot_texts, video_cues
+from vidtarget.readers.transcripts import read_passages
 
 SRT = """1
 00:00:01,000 --> 00:00:03,000
@@ -139,3 +140,8 @@ def test_real_files_give_clean_text(real_data):
     for text in texts.values():
         assert len(text) > 20
         assert not any(mark in text for mark in ("-->", "<c", "<font", "{\\", "NOTE", "\ufeff"))
+
+
+def test_a_data_frames_shot_number_names_its_shot(tmp_path):
+    (tmp_path / "said.csv").write_text("video,shot,text\na,3.0,hello\na,,all of it\n")
+    assert [one.shot for one in read_passages(tmp_path / "said.csv")] == ["3", ""]

@@ -64,7 +64,7 @@ def example(path: Path) -> np.ndarray:
     try:
         frames = decode(Source(path.stem, path), SAMPLE).keyframes
     except DataError as error:
-        raise DataError(f"{path} {error}") from error
+        raise DataError(f"{path}: {error}") from error
     pictures = (jpeg.decode(frame.jpeg) for frame in frames)
     return siglip.embed_images(pictures, threads=cores.available())
 

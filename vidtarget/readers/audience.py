@@ -23,7 +23,7 @@ from vidtarget.readers.audience_viewers import read_viewers
 from vidtarget.readers.sheet import Row, Sheet, column_key
 from vidtarget.readers.text import read_json, read_lines
 
-_ALIASES = {
+ALIASES = {
     **dict.fromkeys(("viewer_age", "age_group", "agegroup", "age_range", "age_band"), "age"),
     **dict.fromkeys(("viewer_gender", "sex"), "gender"),
     **dict.fromkeys(("user_id", "username", "user_name", "viewer", "viewer_id"), "user"),
@@ -70,7 +70,7 @@ def read_audience(path: Path) -> Tally:
 
 def _open(path: Path, *, section: bool) -> Sheet:
     try:
-        return Sheet(path, _is_header, aliases=_ALIASES, expected=_EXPECTED, section=section)
+        return Sheet(path, _is_header, aliases=ALIASES, expected=_EXPECTED, section=section)
     except DataError as error:
         if isinstance(error.__cause__, UnicodeError):
             raise DataError(f"{error}\n{_EXPORT_AGAIN}") from error

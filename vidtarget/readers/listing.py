@@ -10,6 +10,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from vidtarget.errors import DataError, some
+from vidtarget.readers import audience
 from vidtarget.readers.sheet import Row, Sheet, as_cell, column_key
 
 _NEGATIVE_WORDS = ("false", "no")
@@ -78,6 +79,6 @@ class Listing:
 def count_users(path: Path) -> dict[str, float]:
     """The number of different users for each video of a `video,user` table."""
     users = defaultdict(set)
-    for row in Sheet(path, ("video", "user"), aliases={"user_id": "user", "author": "user"}):
+    for row in Sheet(path, ("video", "user"), aliases=audience.ALIASES):
         users[row["video"]].add(row["user"] or row.line)
     return {video: len(names) for video, names in users.items()}

@@ -27,7 +27,7 @@ def read_passages(path: Path) -> list[Passage]:
         if not row["video"]:
             raise row.error("the `video` cell is empty. Fill it in, or remove the line.")
         if row["text"]:
-            passages.append(Passage(row["video"], row["shot"], row["text"]))
+            passages.append(Passage(row["video"], row.shot, row["text"]))
     return passages
 
 
