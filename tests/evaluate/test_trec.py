@@ -206,3 +206,17 @@ def test_a_table_is_ranked_at_the_level_of_the_qrels(tmp_path, shots, qrels, opt
 def test_qrels_are_told_from_labels(tmp_path, text, wanted):
     (tmp_path / "truth.txt").write_text(text)
     assert trec.is_qrels(tmp_path / "truth.txt") == wanted
+
+
+def test_a_file_name_that_is_not_utf8_can_be_evaluated(tmp_path):
+    keys = make_keys([[2], [2]], ["caf\udce9", "tea"])
+    values = np.array([[0.9], [0.8], [0.2], [0.1]])
+    write_table(tmp_path / "s.h5", Table(keys, ("1",), values, Step("import")))
+    (tmp_path / "qrels").write_text("1 0 caf%E9 1\n1 0 tea 0\n")
+    assert evaluate(tmp_path / "s.h5", tmp_path / "qrels").mean["AP"] == 1
+
+    videos = replace(keys.videos, alias=texts(["cafe", ""]))
+    table = Table(replace(keys, videos=videos), ("1",), values, Step("import"))
+    write_table(tmp_path / "s.h5", table)
+    (tmp_path / "labels.csv").write_text("video,label\ncafe,1\ntea,\n")
+    assert evaluate(tmp_path / "s.h5", tmp_path / "labels.csv", keyframes=1).mean["AP"] == 1

@@ -26,7 +26,7 @@ _RUN = ["topic Q0 document rank score tag"]
 _QRELS = ["topic 0 document relevance", "topic 0 document stratum relevance"]
 _TYPES = {"topic": bytes, "document": bytes, "stratum": bytes, "relevance": float, "score": float}
 _LABELS_HEADER = re.compile(r'(?i)(^|[,;\t|])[ "]*video([ _]id)?[ "]*($|[,;\t|])')
-_SPACE = re.compile(r"\s")
+_UNWRITABLE = re.compile(r"[\s\udc80-\udcff]")
 
 
 class Judgements(NamedTuple):
@@ -47,10 +47,11 @@ class Results(NamedTuple):
 def document(video: str, shot: str = "") -> str:
     """What runs and qrels call a video or a shot: `clip`, `shot12_3`, or `clip#3`.
 
-    A shot that has only a number is named after its video. White space is escaped as in a URL.
+    A shot that has only a number is named after its video. White space, and the bytes of a file
+    name that are not UTF-8, are escaped as in a URL.
     """
     name = f"{video}#{shot}" if shot.isdigit() else shot or video
-    return _SPACE.sub(lambda found: quote(found[0]), name)
+    return _UNWRITABLE.sub(lambda found: quote(found[0], errors="surrogateescape"), name)
 
 
 def is_qrels(path: Path, *, expected: bool = False) -> bool:

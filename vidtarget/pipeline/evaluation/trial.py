@@ -12,6 +12,7 @@ from vidtarget.learn import bootstrap, metrics
 from vidtarget.pipeline.evaluation.result import Evaluation, Pairs
 from vidtarget.pipeline.evaluation.scores import Scores
 from vidtarget.pipeline.executor import Workers
+from vidtarget.store.hdf import encode
 from vidtarget.store.keys import Keys, texts
 from vidtarget.store.table import Columns
 
@@ -133,6 +134,6 @@ def _sample(keys: Keys, rows: np.ndarray, most: int | None, seed: int) -> np.nda
     )
     kept = np.ones(len(rows), bool)
     for at in np.flatnonzero(sizes > most):
-        random = np.random.default_rng([seed, *keys.videos.id[videos[at]].encode()])
+        random = np.random.default_rng([seed, *encode(keys.videos.id[videos[at]])])
         kept[starts[at] + random.permutation(sizes[at])[most:]] = False
     return kept
