@@ -46,7 +46,7 @@ def store(tmp_path):
 
 
 def test_concepts_and_classes_through_the_command(vt, store, tmp_path):
-    words = ("evaluate", store("S.h5"), "--truth", store("L.csv", LABELS))
+    words = ("evaluate", store("S.h5"), "--truth", store("L.csv", LABELS), "--level", "keyframe")
     result = json.loads(vt(*words, "--json", "-o", tmp_path / "E.h5").stdout)
     true, predicted = CLASSES[KEYS.video_of_row], SCORES.argmax(axis=1)
     each = reference.average_precision_score(np.eye(3)[true], SCORES, average=None)
