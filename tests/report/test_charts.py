@@ -8,12 +8,13 @@ from vidtarget.media import jpeg
 from vidtarget.media.snapshot import snapshots
 from vidtarget.media.write import write_clip
 from vidtarget.report import charts
+from vidtarget.times import clock
 
 
 def test_times_are_written_as_on_a_player():
-    times = [charts.timestamp(seconds) for seconds in (0, 59.96, 65.3, 3665, np.nan)]
+    times = [clock(seconds, tenths=False) for seconds in (0, 59.96, 65.3, 3665, np.nan)]
     assert times == ["0:00", "1:00", "1:05", "1:01:05", ""]
-    assert charts.timestamp(65.3, tenths=True) == "1:05.3"
+    assert clock(65.3) == "1:05.3"
 
 
 @given(st.floats(0.01, 1e7))

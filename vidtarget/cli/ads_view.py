@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from vidtarget.audience import bands
-from vidtarget.cli.output import clock, print_json, print_table
+from vidtarget.cli.output import print_json, print_table
 from vidtarget.errors import some
 from vidtarget.messages import log
 from vidtarget.store.table import Columns, Records
+from vidtarget.times import clock
 
 _ROWS_WHEN_STORED = 200
 _TIMES = ("time", "start", "end")

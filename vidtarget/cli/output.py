@@ -64,15 +64,6 @@ def plain(value: Any) -> Any:
     return plain(value.tolist()) if hasattr(value, "tolist") else value
 
 
-def clock(seconds: float) -> str:
-    """A time in a video: `1:05.3`, or `1:01:05.3`. Empty if it is unknown."""
-    if not math.isfinite(seconds):
-        return ""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{hours}:{tenths / 10:04.1f}"
-
-
 def _cell(value: object) -> str:
     value = plain(value)
     if value is None:

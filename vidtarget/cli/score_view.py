@@ -7,8 +7,9 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from vidtarget.cli.output import clock, console, printable
+from vidtarget.cli.output import console, printable
 from vidtarget.errors import counted
+from vidtarget.times import clock
 
 Line = list[str | tuple[str, str]]
 """Pieces of text, some with a rich style."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from vidtarget.cli import options
-from vidtarget.cli.output import clock, print_json, print_table
+from vidtarget.cli.output import print_json, print_table
+from vidtarget.times import clock
 
 if TYPE_CHECKING:
     from vidtarget.store.table import Records

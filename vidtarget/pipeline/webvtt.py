@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vidtarget.readers.subtitles import Cue
+from vidtarget.times import timecode
 
 _HEADER = "WEBVTT\n\nNOTE Transcribed automatically by vidtarget ({:08x})\n"
 _MARKED = re.compile(rb"WEBVTT\n\nNOTE [^\n]* by vidtarget \(([0-9a-f]{8})\)\n(.*)", re.DOTALL)
@@ -15,7 +16,7 @@ _MARKED = re.compile(rb"WEBVTT\n\nNOTE [^\n]* by vidtarget \(([0-9a-f]{8})\)\n(.
 def write_webvtt(path: Path, cues: Iterable[Cue]) -> None:
     """The note at the top holds a checksum of the cues."""
     body = "".join(
-        f"\n{_clock(cue.start)} --> {_clock(cue.end)}\n{html.escape(cue.text, quote=False)}\n"
+        f"\n{timecode(cue.start)} --> {timecode(cue.end)}\n{html.escape(cue.text, quote=False)}\n"
         for cue in cues
     ).encode()
     path.write_bytes(_HEADER.format(zlib.crc32(body)).encode() + body)
@@ -27,8 +28,3 @@ def is_ours(path: Path) -> bool:
         start = file.read(len("WEBVTT"))
         marked = start == b"WEBVTT" and _MARKED.fullmatch(start + file.read())
     return bool(marked and int(marked[1], 16) == zlib.crc32(marked[2]))
-
-
-def _clock(seconds: float) -> str:
-    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from vidtarget.errors import DataError
 from vidtarget.readers.sheet import Row, Sheet
+from vidtarget.times import parse_clock
 
 _ALIASES = {
     "start_time": "start",
@@ -18,7 +19,7 @@ _ALIASES = {
     "start_frame": "first_frame",
     "end_frame": "last_frame",
 }
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d?(?:[.,]\d+)?)")
+_CLOCK = re.compile(r"(\d{1,4}:){1,2}\d\d?([.,]\d+)?")
 
 
 class Boundary(NamedTuple):
@@ -56,8 +57,8 @@ def _span_columns(keys: list[str]) -> tuple[str, ...]:
 
 
 def _position(row: Row, column: str, unit: str) -> float:
-    if unit == "seconds" and (clock := _CLOCK.fullmatch(row[column])):
-        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+    if unit == "seconds" and _CLOCK.fullmatch(row[column]):
+        return parse_clock(row[column])
     value = row.number(column, whole=unit == "frames")
     if value is None or value < 0:
         raise row.error(f"`{column}` is empty or negative. Give it in {unit}, counted from 0.")

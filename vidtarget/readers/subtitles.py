@@ -19,6 +19,7 @@ import numpy as np
 from vidtarget.errors import DataError, counted, some
 from vidtarget.messages import log
 from vidtarget.readers.text import read_text
+from vidtarget.times import parse_clock
 
 _CLOCK = r"(?:\d{1,4}:)?\d{1,2}:\d{1,2}(?:[.,]\d{1,9})?"
 _TIMING = re.compile(rf"\s*({_CLOCK})\s*--?>\s*({_CLOCK})(?!\S)")
@@ -49,7 +50,7 @@ def read_cues(path: Path) -> list[Cue]:
     timings = {}
     for number, line in enumerate(lines):
         if timing := _TIMING.match(line):
-            timings[number] = _seconds(timing[1]), _seconds(timing[2])
+            timings[number] = parse_clock(timing[1]), parse_clock(timing[2])
         if timings[number][1] < timings[number][0] if timing else _BROKEN_TIMING.match(line):
             raise DataError(
                 f"{path}, line {number + 1}: {some([line.strip()])!r} is not a start and a later "
@@ -82,7 +83,7 @@ def clean(cues: Iterable[tuple[float, float, str]]) -> list[Cue]:
     cleaned = []
     for (start, end, marked), now, count in zip(shown, lines, repeated, strict=True):
         if word_times := _WORD_TIME.findall(marked):
-            end = min(end, max(start, _seconds(word_times[-1])) + _LONGEST_WORD_SECONDS)
+            end = min(end, max(start, parse_clock(word_times[-1])) + _LONGEST_WORD_SECONDS)
         if text := " ".join(now[count:] if rolling else now):
             cleaned.append(Cue(start, end, text))
     return cleaned
@@ -133,11 +134,6 @@ def align(cues: Iterable[Cue], spans: Sequence[tuple[float, float]]) -> list[str
             if kept:
                 said[shot].append(word)
     return [" ".join(words) for words in said]
-
-
-def _seconds(clock: str) -> float:
-    parts = reversed(clock.replace(",", ".").split(":"))
-    return sum(float(part) * 60**power for power, part in enumerate(parts))
 
 
 def _payload(lines: list[str], followed: bool, webvtt: bool) -> str:

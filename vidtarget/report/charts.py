@@ -12,6 +12,7 @@ import numpy as np
 
 from vidtarget.audience import bands
 from vidtarget.store.keys import Keys
+from vidtarget.times import clock
 
 UNKNOWN = "\N{EN DASH}"
 _SLICES = 160
@@ -21,15 +22,6 @@ _MOST_LISTED = 200
 
 View = dict[str, Any]
 """What a template shows."""
-
-
-def timestamp(seconds: float | None, tenths: bool = False) -> str:
-    """`1:05` or `1:01:05`, and with `tenths` `1:05.3`. Empty if the time is unknown."""
-    if seconds is None or not isfinite(seconds):
-        return ""
-    whole, tenth = divmod(round(seconds * 10), 10)
-    text = f"{whole // 3600}:{whole // 60 % 60:02}" if whole >= 3600 else f"{whole // 60}"
-    return f"{text}:{whole % 60:02}" + f".{tenth}" * tenths
 
 
 def percent(share: float | None, digits: int = 0) -> str:
@@ -155,7 +147,7 @@ def ticks(duration: float) -> list[Bar]:
     steps = (*_TICK_SECONDS, 3600 * (1 + int(duration / 3600 / _MOST_TICKS)))
     step = next(step for step in steps if duration / step < _MOST_TICKS)
     times = range(0, int(duration * 0.96) + 1, step)
-    return [Bar(timestamp(time), time / duration) for time in times]
+    return [Bar(clock(time, tenths=False), time / duration) for time in times]
 
 
 def spread(total: int, most: int) -> np.ndarray:

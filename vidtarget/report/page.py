@@ -9,6 +9,7 @@ from __future__ import annotations
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from vidtarget.report import campaigns, catalogue, charts, evaluation, groups, h
 from vidtarget.report.material import Material
 from vidtarget.report.origins import source
 from vidtarget.report.pictures import Pictures
+from vidtarget.times import clock
 
 _FOLDER = Path(__file__).parent
 _OPENING = '<!doctype html>\n<html lang="en" data-generator="vidtarget report">\n'
@@ -94,7 +96,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    filters = (charts.timestamp, charts.percent, charts.number, charts.extent, counted, source)
+    filters = (charts.percent, charts.number, charts.extent, counted, source)
     environment.filters |= {function.__name__: function for function in filters}
+    environment.filters["clock"] = partial(clock, tenths=False)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment
