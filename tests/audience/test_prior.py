@@ -62,11 +62,11 @@ def test_concepts_move_the_audience_their_way(name, more_female, older):
 
 def test_shots_count_by_their_length_and_blank_ones_not_at_all():
     rows = video([pure("baking"), BLANK, pure("soccer")], [3, 20, 1])
-    each, _ = prior.estimate(STEP, rows.values)
+    each, match = prior.estimate(STEP, rows.values)
     whole = prior.apply(STEP, rows)
     assert whole.values[0] == pytest.approx(0.75 * each[0] + 0.25 * each[2])
     assert not prior.matched_nothing(whole).any()
-    assert prior.video_match(STEP, rows) == pytest.approx([4 / 24], abs=1e-3)
+    assert match == pytest.approx([1, 0, 1], abs=1e-3)
     shots = prior.apply(replace(STEP, settings={"level": "shot"}), rows)
     assert shots.values == pytest.approx(each)
     assert list(prior.matched_nothing(shots)) == [False, True, False]

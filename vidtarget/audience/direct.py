@@ -16,8 +16,9 @@ from typing import Any
 import numpy as np
 
 from vidtarget.learn import ridge
+from vidtarget.learn.probabilities import softmax
 from vidtarget.learn.problem import Problem
-from vidtarget.learn.scorer import Scorer, linked
+from vidtarget.learn.scorer import Scorer
 
 TRUSTS = np.linspace(0, 1.5, 7)
 _TRUST_BELIEF = -0.5 * ((TRUSTS - 0.8) / 0.4) ** 2  # log-probability before any video is seen
@@ -110,5 +111,5 @@ def _blend(
     losses = np.maximum(mm - 2 * trusts * mg + trusts**2 * gg, 1e-18)
     videos = weights.sum() ** 2 / np.square(weights).sum()
     evidence = _TRUST_BELIEF[:, None, None] - videos / 2 * np.log(losses)
-    shares = linked("softmax", evidence.reshape(-1, losses.shape[-1]).T).T.reshape(losses.shape)
+    shares = softmax(evidence.reshape(-1, losses.shape[-1]).T).T.reshape(losses.shape)
     return shares.sum(axis=0)[:, None], (trusts * shares).sum(axis=0)[:, None]

@@ -6,12 +6,14 @@ methods take scores of concepts or clusters, and mix those columns' audiences. T
 the same with the true labels, which it looks up by video.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from vidtarget.concepts import detectors
 from vidtarget.errors import DataError, some
-from vidtarget.learn.problem import weighted_means
-from vidtarget.learn.scorer import linked
+from vidtarget.features.pooling import time_means
+from vidtarget.learn.probabilities import softmax
 from vidtarget.store.keys import Keys, Level
 from vidtarget.store.step import Step
 from vidtarget.store.table import Table, dense
@@ -27,11 +29,13 @@ def apply(step: Step, table: Table, prior: Table | None = None) -> Table:
     if step.settings["method"] != "direct":
         scores = _labels(step, table.keys) if "known" in step.arrays else dense(table.values)
         detectors.check_values(scores, table.keys, "linear", "the table")
-        estimates = pooled(mixed(scores, step.arrays["audiences"]), table.keys, keys.level)
+        estimates = time_means(mixed(scores, step.arrays["audiences"]), table.keys, keys.level)
         return Table(keys, columns, estimates, step)
-    profiles = pooled(detectors.score(step, table), table.keys, keys.level)
+    profiles = time_means(detectors.score(step, table), table.keys, keys.level)
     if prior is not None:
-        profiles = profiles + pooled(prior.values, prior.keys, keys.level) @ step.arrays["trust"]
+        profiles = (
+            profiles + time_means(prior.values, prior.keys, keys.level) @ step.arrays["trust"]
+        )
     estimates = as_shares(profiles, step.arrays["base"])
     if "clusters" in step.parts:
         centres = step.parts["clusters"].arrays["centres"]
@@ -39,9 +43,9 @@ def apply(step: Step, table: Table, prior: Table | None = None) -> Table:
     return Table(keys, columns, estimates, step)
 
 
-def pooled(values: np.ndarray, keys: Keys, level: Level) -> np.ndarray:
-    """The mean of each video's or shot's rows, weighted by running time."""
-    return weighted_means(values, keys.bounds(level), keys.weights())
+def at_level(step: Step, level: Level) -> Step:
+    """The same model, or the prior, with a row for each video, shot or keyframe."""
+    return replace(step, settings={**step.settings, "level": level})
 
 
 def mixed(scores: np.ndarray, audiences: np.ndarray) -> np.ndarray:
@@ -73,8 +77,7 @@ def posteriors(profiles: np.ndarray, centres: np.ndarray, errors: np.ndarray) ->
     chances = np.empty((len(profiles), len(centres)))
     for start in range(0, len(profiles), _BLOCK):
         closeness = ((profiles[start : start + _BLOCK] - middle) @ centres.T)[:, None] + nudges
-        nearest = linked("softmax", closeness.reshape(-1, len(centres)) / softness)
-        chances[start : start + _BLOCK] = nearest.reshape(closeness.shape).mean(axis=1)
+        chances[start : start + _BLOCK] = softmax(closeness / softness).mean(axis=1)
     return chances
 
 

@@ -13,8 +13,9 @@ import numpy as np
 from vidtarget.audience import bands, clusters
 from vidtarget.audience.base import complete, default_base
 from vidtarget.concepts import vocabulary
-from vidtarget.concepts.presence import is_blank, logits, presence, softmax
+from vidtarget.concepts.presence import is_blank, logits, presence
 from vidtarget.features import kinds
+from vidtarget.learn.probabilities import softmax
 from vidtarget.messages import log
 from vidtarget.store.keys import Keys, Level
 from vidtarget.store.step import Step
@@ -90,12 +91,6 @@ def base_profile(step: Step) -> np.ndarray:
 def matched_nothing(estimates: Table) -> np.ndarray:
     """Which rows of a table from `apply` hold the base audience because nothing was recognised."""
     return (estimates.values == base_profile(estimates.step).astype(np.float32)).all(axis=1)
-
-
-def video_match(step: Step, table: Table) -> np.ndarray:
-    """How well each video in a table of embeddings matches any concept: its rows' mean, 0 to 1."""
-    _, match = estimate(step, table.values)
-    return np.bincount(table.keys.video_of_row, match * table.keys.weights())
 
 
 def _pool(

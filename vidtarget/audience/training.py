@@ -139,7 +139,7 @@ def _prior(known: Audiences) -> tuple[Step, np.ndarray, np.ndarray]:
     """
     examples, average = known.examples, known.profiles.mean(axis=0, keepdims=True)
     step = prior.build(Table(Keys.of_videos(["average"]), known.cells, average, Step("profiles")))
-    step = replace(step, settings={**step.settings, "level": "keyframe"}, inputs=(examples.source,))
+    step = replace(estimator.at_level(step, "keyframe"), inputs=(examples.source,))
     features = examples.problem.features
     parts = np.array_split(features, len(features) // 4096 + 1)
     rows = np.vstack([prior.estimate(step, part)[0] for part in parts])

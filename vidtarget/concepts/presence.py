@@ -49,12 +49,6 @@ def presence(concept_logits: np.ndarray, background_logits: np.ndarray) -> np.nd
     return 1 / (1 + np.exp((_SLOPE * (level + _MIDPOINT - concept_logits)).clip(max=80)))
 
 
-def softmax(concept_logits: np.ndarray) -> np.ndarray:
-    """Scores that compete, so that each row sums to 1."""
-    powers = np.exp(concept_logits - concept_logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
-
-
 @lru_cache(maxsize=8)
 def _transposed(step: Step, name: str) -> np.ndarray:
     return step.arrays[name].astype(np.float64).T

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from vidtarget.concepts import vocabulary
-from vidtarget.concepts.presence import is_blank, logits, presence, softmax
+from vidtarget.concepts.presence import is_blank, logits, presence
 from vidtarget.errors import UsageError
 from vidtarget.features import kinds
+from vidtarget.learn.probabilities import softmax
 from vidtarget.readers.concepts import Concept
 from vidtarget.store.keys import texts
 from vidtarget.store.step import Step

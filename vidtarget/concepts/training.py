@@ -9,6 +9,7 @@ import numpy as np
 
 from vidtarget.concepts import detectors
 from vidtarget.errors import DataError, UsageError, counted, some
+from vidtarget.features.kinds import is_embedding
 from vidtarget.features.pooling import unpooled
 from vidtarget.learn import classifiers, quality
 from vidtarget.learn.problem import Problem, Task
@@ -134,10 +135,6 @@ def default_classifier(examples: Examples) -> str:
     if len(examples.groups) > RIDGE_UNITS or len(examples.names) > RIDGE_LABELS:
         return "linear"
     return "rbf" if np.isnan(examples.problem.targets).any() else "ridge"
-
-
-def is_embedding(source: Step) -> bool:
-    return unpooled(source).settings.get("kind") == "embedding"
 
 
 def groups_with(marks: np.ndarray, groups: np.ndarray) -> np.ndarray:

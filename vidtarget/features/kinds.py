@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from vidtarget.errors import DataError, UsageError
+from vidtarget.features.pooling import unpooled
 from vidtarget.features.registry import KINDS, Kind
+from vidtarget.learn.problem import Map
 from vidtarget.store.reading import Rows
 from vidtarget.store.step import Step
 from vidtarget.store.table import Keyframes, Table
-
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +63,11 @@ def kind_of(step: Step) -> Kind:
             "the same way. Use the release that made it, or train it again."
         )
     return KINDS[kind]
+
+
+def is_embedding(step: Step) -> bool:
+    """Whether a table holds the default feature, pooled or not, from any release of the encoder."""
+    return unpooled(step).settings.get("kind") == "embedding"
 
 
 def apply(step: Step, block: Keyframes | Table) -> Table:

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from vidtarget.store.keys import Level
+from vidtarget.learn.problem import weighted_means
+from vidtarget.store.keys import Keys, Level
 from vidtarget.store.step import Step
 from vidtarget.store.table import Matrix, Table, stack
 
@@ -46,6 +47,11 @@ def pool(values: Matrix, bounds: np.ndarray, rule: Rule) -> Matrix:
         cube = values[bounds[runs, None] + np.arange(size)]
         pooled[runs] = cube.max(axis=1) if rule == "max" else cube.mean(axis=1, dtype=np.float64)
     return pooled
+
+
+def time_means(values: np.ndarray, keys: Keys, level: Level) -> np.ndarray:
+    """The mean of each video's or shot's rows, weighted by running time."""
+    return weighted_means(values, keys.bounds(level), keys.weights())
 
 
 def _pool_sparse(values: Matrix, bounds: np.ndarray, rule: Rule) -> Matrix:

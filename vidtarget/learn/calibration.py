@@ -7,7 +7,7 @@ never negative: a detector that looks worse than chance on a few videos is flatt
 
 import numpy as np
 
-from vidtarget.learn.scorer import linked
+from vidtarget.learn import probabilities
 
 LEAST_SLOPE = 0.01  # for decision values scaled to a standard deviation of 1
 MOST_ROWS = 20_000
@@ -31,7 +31,7 @@ def sigmoid(decision: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> tup
     flat = np.array([0, np.log((positives + 1) / (negatives + 1))])
     line, current = flat, loss(flat)
     for _ in range(50):
-        chances = linked("sigmoid", design @ line)
+        chances = probabilities.sigmoid(design @ line)
         curvature = design.T * (weights * chances * (1 - chances)) @ design + 1e-9 * np.eye(2)
         step = np.linalg.solve(curvature, design.T @ (weights * (chances - targets)))
         while (lower := loss(line - step)) > current and np.abs(step).max() > 1e-6:
@@ -65,7 +65,7 @@ def softmax(
     shares = (weights / weights.sum())[:, None]
 
     def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        chances = linked("softmax", line[0] * scaled + line[1:])
+        chances = probabilities.softmax(line[0] * scaled + line[1:])
         errors = shares * (chances - targets)
         gradient = np.append(np.sum(errors * scaled), errors.sum(axis=0))
         return -float(np.sum(shares * targets * np.log(chances + 1e-300))), gradient

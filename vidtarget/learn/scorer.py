@@ -15,6 +15,7 @@ import numpy as np
 
 from vidtarget.errors import DataError
 from vidtarget.learn import kernels
+from vidtarget.learn.probabilities import sigmoid, softmax
 from vidtarget.store.table import dense
 
 
@@ -102,8 +103,5 @@ class Fit:
 def linked(link: str, decision: np.ndarray) -> np.ndarray:
     """Apply a link function to (rows, outputs) decision values."""
     if link == "sigmoid":
-        return np.exp(-np.logaddexp(0, -decision))
-    if link == "softmax":
-        powers = np.exp(decision - decision.max(axis=1, keepdims=True))
-        return powers / powers.sum(axis=1, keepdims=True)
-    return decision
+        return sigmoid(decision)
+    return softmax(decision) if link == "softmax" else decision

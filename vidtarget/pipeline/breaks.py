@@ -13,7 +13,7 @@ from vidtarget.ads import breaks as choice
 from vidtarget.ads import listing, matching, scenes
 from vidtarget.ads.breaks import Options
 from vidtarget.ads.listing import Listing
-from vidtarget.audience import prior
+from vidtarget.audience import estimator, prior
 from vidtarget.errors import DataError, UsageError, counted
 from vidtarget.features import kinds
 from vidtarget.media.video import Video
@@ -156,7 +156,7 @@ def scene_audience(
     starts = scenes.find_scenes(embeddings) if starts is None else starts
     given: list[Table | Keyframes] = [scenes.as_scenes(embeddings, starts)]
     given += [scenes.as_scenes(keyframes, starts)] if keyframes else []
-    table = run(replace(audience, settings={**audience.settings, "level": "shot"}), *given)
+    table = run(estimator.at_level(audience, "shot"), *given)
     if table.keys.level != "shot":
         raise DataError(
             "the audience model rests on features of whole videos, and so cannot tell scenes "

@@ -82,7 +82,7 @@ def vmap_lines(path: Path, *, ad_tag: str = "") -> Iterator[str]:
 
 
 def _is_embeddings(file: TableFile) -> bool:
-    if pooling.unpooled(file.step).settings.get("kind") != "embedding":
+    if not kinds.is_embedding(file.step):
         return False
     check_fit(kinds.build("embedding"), "this export", file)
     return True

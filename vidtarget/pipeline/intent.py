@@ -12,9 +12,11 @@ import numpy as np
 
 from vidtarget.errors import DataError, UsageError, counted, some
 from vidtarget.features import pooling
+from vidtarget.features.kinds import is_embedding
 from vidtarget.intent import model as built_in
 from vidtarget.messages import log
 from vidtarget.pipeline.executor import Workers
+from vidtarget.pipeline.predict import AUDIENCE_OPS
 from vidtarget.pipeline.sources import EXTENSIONS
 from vidtarget.pipeline.steps import check_fit
 from vidtarget.pipeline.tables import apply_to_file, compute, open_source
@@ -95,8 +97,7 @@ def _plan(
         if quick or not frames:
             raise UsageError("--quick and --no-frames are for the built-in model. Drop --model.")
         return _own_model(model), rows
-    embeddings = pooling.unpooled(rows.step).settings.get("kind") == "embedding"
-    frames = frames and (embeddings or isinstance(rows, KeyframesFile))
+    frames = frames and (is_embedding(rows.step) or isinstance(rows, KeyframesFile))
     if not frames:
         rows = HeldKeys(rows.path, rows.keys.at("video"))
     step = built_in.build(frames=frames, quick=quick)
@@ -108,7 +109,7 @@ def _plan(
 
 def _own_model(path: Path) -> Step:
     step = read_model(path)
-    if step.op in ("prior", "audience"):
+    if step.op in AUDIENCE_OPS:
         raise DataError(f"{path} estimates audiences, not intent. Apply it with `vt estimate`.")
     return step if step.op == "intent" else pooling.build(step, "video")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 from vidtarget.errors import DataError, UsageError, counted
@@ -52,8 +51,10 @@ def estimate(
         rows = open_source(source)
         step = audience_step(model, base)
         if level != "video":
+            from vidtarget.audience.estimator import at_level
+
             _require_level(rows.path, rows.keys.level, level)
-            step = replace(step, settings={**step.settings, "level": level})
+            step = at_level(step, level)
         name = model or "the built-in prior"
         apply_to_file(step, name, rows, output, scratch, workers=Workers(jobs))
     if step.op == "prior":

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from vidtarget.audience import prior
+from vidtarget.audience import estimator, prior
 from vidtarget.concepts import scoring
 from vidtarget.errors import DataError, counted, some
 from vidtarget.features import kinds, pooling
@@ -156,8 +155,7 @@ def _built_in_steps(keys: Keys, filled: set[Role]) -> Iterator[tuple[Step, tuple
         step = prior.build()
         yield step, prior.COLUMNS, keys.at("video")
         if keys.level != "video":
-            by_shot = replace(step, settings={**step.settings, "level": "shot"})
-            yield by_shot, prior.COLUMNS, keys.at("shot")
+            yield estimator.at_level(step, "shot"), prior.COLUMNS, keys.at("shot")
     if "intent" not in filled:
         yield intent_model.build(), typology.COLUMNS, keys.at("video")
 

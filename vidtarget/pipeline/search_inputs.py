@@ -12,6 +12,7 @@ import numpy as np
 from vidtarget import cores
 from vidtarget.errors import DataError, UsageError, counted, some
 from vidtarget.features import pooling
+from vidtarget.features.kinds import is_embedding
 from vidtarget.features.transcripts import Transcripts, WordIndex, content_words
 from vidtarget.features.words import stems, tokens
 from vidtarget.intent.typology import INTENTS
@@ -130,7 +131,7 @@ def uploader_intents(file: Rows[Any], videos: np.ndarray, path: Path | None) -> 
     if not path:
         from vidtarget.intent import model
 
-        frames = pooling.unpooled(file.step).settings.get("kind") == "embedding"
+        frames = is_embedding(file.step)
         step = model.build(frames=frames)
         source = file if frames else HeldKeys(file.path, file.keys.at("video"))
         scores[videos] = np.concatenate([_intents(run(step, c)) for c in source.chunks(videos)])

@@ -11,9 +11,9 @@ from vidtarget.audience import through_concepts
 from vidtarget.audience import training as methods
 from vidtarget.audience.plan import Plan
 from vidtarget.audience.training import Audiences
-from vidtarget.concepts import training
 from vidtarget.concepts.training import Examples
 from vidtarget.errors import DataError, UsageError, counted, some
+from vidtarget.features.kinds import is_embedding
 from vidtarget.features.pooling import unpooled
 from vidtarget.messages import log
 from vidtarget.pipeline.examples import Tables, Units, labelled_units
@@ -55,7 +55,7 @@ def train_audience(
     read = np.isin(tables.keys.videos.id[videos], everything.keys.videos.id)
     known = Audiences.of(everything.only(with_audience), audience.take(np.flatnonzero(read)), path)
     if plan.method == "direct":
-        with_prior = plan.head_start and training.is_embedding(everything.source)
+        with_prior = plan.head_start and is_embedding(everything.source)
         return methods.fit_direct(known, with_prior=with_prior)
     if plan.method == "baseline":
         return methods.fit_classes(known, "baseline", plan.classifier)

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from vidtarget.audience import bands
-from vidtarget.features.pooling import unpooled
+from vidtarget.features.pooling import time_means, unpooled
 from vidtarget.intent.typology import INTENTS
 from vidtarget.store.keys import LEVELS, Keys, Videos
 from vidtarget.store.step import Step
@@ -164,8 +164,7 @@ def gather_videos(lists: Iterable[Videos]) -> Videos:
 
 def means(table: Table, columns: Sequence[int] | slice = slice(None)) -> np.ndarray:
     """Each video's mean over its running time: (videos, columns)."""
-    weighted = dense(table.values[:, columns]) * table.keys.weights()[:, None]
-    return np.add.reduceat(weighted, table.keys.video_bounds[:-1])
+    return time_means(dense(table.values[:, columns]).astype(np.float64), table.keys, "video")
 
 
 def rows(columns: Columns, chosen: np.ndarray | slice = slice(None)) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from math import isfinite, nan
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from vidtarget.learn.problem import Map
 from vidtarget.media import jpeg
 from vidtarget.messages import progress
 from vidtarget.store.keys import Keys
@@ -21,7 +22,6 @@ MOST_DECODED = 300
 _BLOCK = 256
 _QUALITIES = (70, 50, 30, 10)
 
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 Snapshots = Callable[[tuple[str, list[float]]], Sequence[bytes | None]]
 """The JPEG at each of some times of the video at a path."""
 

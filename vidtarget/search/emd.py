@@ -17,6 +17,7 @@ import numpy as np
 from vidtarget.features.pooling import pool
 from vidtarget.features.transcripts import Transcripts, WordIndex, content_words, find_stems
 from vidtarget.features.words import stems
+from vidtarget.learn.probabilities import sigmoid
 from vidtarget.search.ranking import Ranking, middle_rows, rank, shot_bounds
 from vidtarget.search.relatedness import Cooccurrence, Meaning, information_content
 from vidtarget.search.transport import Transport
@@ -58,7 +59,7 @@ def confidences(chunks: Iterable[Table]) -> Callable[[np.ndarray], np.ndarray]:
     """
     ends = np.array([(0, 1), *((chunk.values.min(), chunk.values.max()) for chunk in chunks)])
     if ends.min() < 0:
-        return lambda scores: np.exp(-np.logaddexp(0, -scores))
+        return sigmoid
     return lambda scores: scores / float(ends.max())
 
 

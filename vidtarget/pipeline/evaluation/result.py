@@ -12,7 +12,7 @@ from vidtarget.errors import DataError, counted
 from vidtarget.learn import bootstrap, metrics
 from vidtarget.messages import log
 from vidtarget.store.keys import texts
-from vidtarget.store.table import Columns, Records
+from vidtarget.store.table import Columns, Records, stack_columns
 
 _CURVE_POINTS = 100
 
@@ -107,7 +107,7 @@ class Evaluation:
             values = [entry.get(measure, np.nan) for entry in self.each.values()]
             columns[measure] = texts(values) if isinstance(values[0], str) else np.array(values)
         extras = {
-            name: {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+            name: stack_columns(parts)
             for name, parts in (("curves", self.curves), ("top", self.top))
             if parts
         }
