@@ -98,6 +98,7 @@ _vt() {
         'report -o' | 'report --output') return ;;
         'report --video') compopt +o default 2>/dev/null; return ;;
         'report --title') compopt +o default 2>/dev/null; return ;;
+        'report --sources') return ;;
         'report -j' | 'report --jobs') compopt +o default 2>/dev/null; return ;;
         'profiles -o' | 'profiles --output') return ;;
         'profiles --min-users') compopt +o default 2>/dev/null; return ;;
@@ -184,7 +185,7 @@ _vt() {
         transcribe) flags='-o --output --model --language --force --timeout -j --jobs -q --quiet -h --help' ;;
         search) flags='--queries --like --method --level --top --format --json --tag --intent --intent-scores --transcripts --speech --no-speech --stem --no-stem --multimodal --corpus -o --output -q --quiet -h --help' ;;
         match) flags='--campaigns --audience --intent --by --campaign --level --top --ages --gender --cluster --topics --only --json -o --output -j --jobs -q --quiet -h --help' ;;
-        report) flags='-o --output --video --title -j --jobs -q --quiet -h --help' ;;
+        report) flags='-o --output --video --title --sources -j --jobs -q --quiet -h --help' ;;
         profiles) flags='-o --output --min-users --video -q --quiet -h --help' ;;
         cluster) flags='-o --output -k --assign --labels --only --seed --json -q --quiet -h --help' ;;
         labels) flags='-o --output --target --shares --collected --json -q --quiet -h --help' ;;

@@ -8,6 +8,7 @@ import pytest
 from tests.report.catalogue import colours
 from tests.tables import make_keys, make_table
 from vidtarget.errors import DataError
+from vidtarget.media import jpeg
 from vidtarget.media.write import write_clip
 from vidtarget.pipeline.predict import predict
 from vidtarget.pipeline.report import report
@@ -92,14 +93,25 @@ def test_frames_come_from_videos_that_are_still_there(tmp_path, monkeypatch, cap
     paths[2].write_text("no video")
     keys = Keys.of_videos([p.stem for p in paths], path=[*map(str, paths)], duration=[2] * 4)
     write_table(tmp_path / "t.h5", Table(keys, ("cat",), np.ones((4, 1)), Step("import")))
-    html = made([tmp_path / "t.h5"], tmp_path, videos=["a.mp4", "broken", "gone"])
+    html = made([tmp_path / "t.h5"], tmp_path, videos=["a.mp4", "broken", "gone"], sources=tmp_path)
     *timeline, thumbnail = (picture.mean() for picture in colours(html))
     np.testing.assert_allclose(timeline, 5 * ((np.arange(8) + 0.5) * 50 // 8), atol=3)
     assert thumbnail == pytest.approx(125, abs=3)
     assert "broken.mp4" in caplog.text
     assert str(tmp_path) not in html
     monkeypatch.setattr(pictures, "MOST_DECODED", 1)
-    assert len(colours(made([tmp_path / "t.h5"], tmp_path))) == 1
+    assert len(colours(made([tmp_path / "t.h5"], tmp_path, sources=tmp_path))) == 1
+
+
+def test_a_table_cannot_put_files_from_elsewhere_in_the_page(tmp_path):
+    (videos := tmp_path / "videos").mkdir()
+    (private := tmp_path / "private.jpg").write_bytes(jpeg.encode(np.zeros((36, 64, 3), np.uint8)))
+    (videos / "link.jpg").symlink_to(private)
+    paths = [str(private), f"{videos}/../private.jpg", f"{videos}/link.jpg", "no\0path"]
+    keys = Keys.of_videos("abcd", path=paths)
+    write_table(tmp_path / "t.h5", Table(keys, ("cat",), np.ones((4, 1)), Step("import")))
+    for sources, shown in ((None, False), (videos, False), (tmp_path, True)):
+        assert ("data:image" in made([tmp_path / "t.h5"], tmp_path, sources=sources)) == shown
 
 
 def test_thumbnails_shrink_to_their_budget(files, tmp_path, monkeypatch):
@@ -128,6 +140,7 @@ def test_bad_inputs_are_named(files, tmp_path):
         (tmp_path / "clip.mp4", {}, "vt score VIDEO --report"),
         (tmp_path / "absent.h5", {}, "absent.h5"),
         (files / "labels.csv", {}, "labels.csv"),
+        (files / "scores.h5", {"sources": tmp_path / "absent"}, "absent is not a folder"),
         (files / "scores.h5", {"videos": ["clip99"]}, "no input has the video clip99"),
     ):
         with pytest.raises(DataError, match=words):

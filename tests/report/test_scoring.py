@@ -71,7 +71,7 @@ def test_no_video_gives_no_page(tmp_path, vt):
 def test_embeddings_are_shown_through_the_built_in_models(folder, vt, visit):
     vt("keyframes", "clip.mp4", "-o", "k.h5", cwd=folder)
     vt("features", "k.h5", "-o", "f.h5", cwd=folder)
-    vt("report", "f.h5", "-o", "f.html", cwd=folder)
+    vt("report", "f.h5", "--sources", ".", "-o", "f.html", cwd=folder)
     page = visit(folder / "f.html")
     assert page.locator(".timeline img").count() == 4
     assert "motorcycle" in page.text_content(".concepts")

@@ -25,6 +25,10 @@ def command(
         Option(metavar="ID", help="Show this video in full, and list no others. May be repeated."),
     ] = None,
     title: Annotated[str | None, Option(metavar="TEXT", help="The page's heading.")] = None,
+    sources: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Without keyframes, take pictures from the videos in here."),
+    ] = None,
     jobs: options.Jobs = None,
 ) -> None:
     """Show any results as one HTML page, which needs no network.
@@ -33,4 +37,4 @@ def command(
     """
     from vidtarget.pipeline.report import report
 
-    report(inputs, output, videos=video or (), title=title, jobs=jobs)
+    report(inputs, output, videos=video or (), title=title, sources=sources, jobs=jobs)

@@ -41,12 +41,16 @@ def report(
     *,
     videos: Sequence[str] = (),
     title: str | None = None,
+    sources: Path | None = None,
     jobs: int | None = None,
 ) -> None:
     """Write one HTML page on any mix of keyframes, tables, clusters and records.
 
     `videos` get a section each, in place of the catalogue. The order of `inputs` plays no part.
+    Pictures that no keyframes file has are decoded from the videos below the folder `sources`.
     """
+    if sources and not sources.is_dir():
+        raise DataError(f"{sources} is not a folder. Give --sources the one that holds the videos.")
     with replacing(output, inputs, ours=page.is_report) as scratch, Workers(jobs) as workers:
         paths = sorted({path.resolve(): path for path in inputs}.values())
         found = {path: _kind(path) for path in paths}
@@ -59,12 +63,14 @@ def report(
         material = gather(parts, [reel.keys for reel in reels], listed, videos)
         if not material.shown and not material.listed and not any(part.places for part in parts):
             raise DataError(f"there are no videos in {some(paths)}. Name a file that has some.")
-        pictures = picture_source(material, [Reel(r.keys, r.jpegs) for r in reels], workers)
+        held = [Reel(reel.keys, reel.jpegs) for reel in reels]
+        pictures = picture_source(material, held, workers, sources)
         page.write(scratch, material, pictures, title=title, files=list(names.values()))
     if pictures.missing:
         log.info(
             f"{output} lacks {counted(pictures.missing, 'picture')}: add the file from `vt "
-            f"keyframes`. Without it, up to {MOST_DECODED} are taken from videos still in place."
+            f"keyframes`. Without it, up to {MOST_DECODED} are taken from the videos below "
+            "--sources FOLDER."
         )
 
 
@@ -105,10 +111,14 @@ def gather(
     return Material(videos, shown, detailed, parts, listed)
 
 
-def picture_source(material: Material, reels: Sequence[Reel], workers: Workers) -> Pictures:
+def picture_source(
+    material: Material, reels: Sequence[Reel], workers: Workers, sources: Path | None = None
+) -> Pictures:
     videos = material.videos
     middles = map(Moment, videos.id, np.nan_to_num(videos.duration / 2).tolist(), videos.path)
-    return Pictures(reels, {one.video: one for one in middles}, _snapshots, workers.map)
+    return Pictures(
+        reels, {one.video: one for one in middles}, partial(_snapshots, sources), workers.map
+    )
 
 
 def _kind(path: Path) -> str:
@@ -160,11 +170,15 @@ def _built_in_steps(keys: Keys, filled: set[Role]) -> Iterator[tuple[Step, tuple
         yield intent_model.build(), typology.COLUMNS, keys.at("video")
 
 
-def _snapshots(task: tuple[str, list[float]]) -> list[bytes | None]:
-    """Frames of a source video. The page does without those of one that is gone or damaged."""
+def _snapshots(sources: Path | None, task: tuple[str, list[float]]) -> list[bytes | None]:
+    """Frames of a source video. The page does without those of one that is gone or damaged.
+
+    The path comes from a table, which may be a stranger's, so it must lie below `sources`.
+    """
     path, times = Path(task[0]), task[1]
+    below = sources and path.is_file() and path.resolve().is_relative_to(sources.resolve())
     try:
-        if os.access(path, os.R_OK) and path.is_file():
+        if below and os.access(path, os.R_OK):
             return isolation.call(_SNAPSHOTS, path, {"times": times})
     except DataError as error:
         log.warning(f"the report has no pictures of {path}: {error}")
