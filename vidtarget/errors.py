@@ -1,5 +1,7 @@
 """Errors meant for users. Each message names the file, the cause and the remedy."""
 
+import errno
+import os
 from collections.abc import Iterable
 
 
@@ -13,6 +15,12 @@ class UsageError(DataError):
     """The options contradict each other or make no sense. `vt` exits with 2."""
 
     exit_code = 2
+
+
+def is_disk_full(error: Exception) -> bool:
+    """Whether an error says that a disk or a quota has run out, by its code or in its words."""
+    codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return getattr(error, "errno", None) in codes or os.strerror(errno.ENOSPC) in str(error)
 
 
 def some(names: Iterable[object], most: int = 5) -> str:

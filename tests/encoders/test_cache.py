@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from vidtarget.encoders.cache import cache_folder, cached
+from vidtarget.encoders.cache import cache_folder, cached, keep_newest
 from vidtarget.errors import DataError
 
 BUILDER = """
@@ -111,3 +111,12 @@ def test_a_cache_that_cannot_be_made_gets_a_remedy(folder):
     folder.write_text("a file")
     with pytest.raises(DataError, match="Set VT_CACHE"):
         cached("model", build)
+
+
+def test_only_the_newest_entries_of_a_family_are_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("VT_CACHE", str(tmp_path))
+    for age, name in enumerate(["topics-c", "topics-a", "topics-b", "model"]):
+        entry = cached(name, lambda folder: (folder / "data").write_text("x"))
+        os.utime(entry, (1000 - age, 1000 - age))
+    keep_newest("topics-", 2)
+    assert {path.stem for path in tmp_path.iterdir()} == {"topics-c", "topics-a", "model"}

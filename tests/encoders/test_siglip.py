@@ -62,7 +62,6 @@ def test_texts_match_transformers(model, tokenizer):
     theirs = model.text_model(reference_tokens(tokenizer, TEXTS))
     assert cosines(siglip.embed_texts(TEXTS), theirs).min() > 0.997
     assert model.logit_scale.exp().item() == pytest.approx(siglip.LOGIT_SCALE)
-    assert model.logit_bias.item() == pytest.approx(siglip.LOGIT_BIAS)
 
 
 @settings(max_examples=300)

@@ -11,6 +11,7 @@ from xml.sax.saxutils import escape
 
 from vidtarget.ads.segments import Segments
 from vidtarget.audience.bands import Band
+from vidtarget.times import timecode
 
 AUDIENCE_SEGTAX = 4
 """IAB Audience Taxonomy 1.1, in AdCOM's list of category taxonomies."""
@@ -72,7 +73,7 @@ def vmap(breaks: Sequence[Mapping[str, Any]], ad_tag: str = "") -> Iterator[str]
         f'<vmap:VMAP xmlns:vmap="{VMAP_NAMESPACE}" xmlns:vt="{OWN_NAMESPACE}" version="1.0">'
     )
     for number, row in enumerate(sorted(breaks, key=lambda row: row["time"]), 1):
-        place = f'timeOffset="{time_offset(row["time"])}" breakType="linear"'
+        place = f'timeOffset="{timecode(row["time"])}" breakType="linear"'
         yield f'  <vmap:AdBreak {place} breakId="midroll-{number}">'
         if address := row["ad_tag"] or ad_tag:
             # VMAP wants CDATA, which `]]>` would end: no `>` is left. Macros keep their brackets.
@@ -90,12 +91,6 @@ def vmap(breaks: Sequence[Mapping[str, Any]], ad_tag: str = "") -> Iterator[str]
         yield "    </vmap:Extensions>"
         yield "  </vmap:AdBreak>"
     yield "</vmap:VMAP>"
-
-
-def time_offset(seconds: float) -> str:
-    """HH:MM:SS.mmm."""
-    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
 
 def _age_range(band: Band) -> str:

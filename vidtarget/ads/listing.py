@@ -11,7 +11,7 @@ import numpy as np
 from vidtarget.ads import safety
 from vidtarget.ads.rules import Rules
 from vidtarget.store.keys import Keys, texts
-from vidtarget.store.table import Records
+from vidtarget.store.table import Records, stack_columns
 
 By = Literal["video", "campaign"]
 Unit = Literal["video", "scene"]
@@ -126,7 +126,7 @@ def _ranked(owners: np.ndarray, scores: np.ndarray, count: int) -> tuple[np.ndar
 
 
 def _joined(blocks: list[Pairs], firsts: np.ndarray, wanted: Listing, count: int) -> Pairs:
-    pairs = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    pairs = dict(stack_columns(blocks))
     pairs["unit"] += np.repeat(firsts, [len(block["unit"]) for block in blocks])
     owners = pairs["campaign" if wanted.by == "campaign" else "unit"]
     order, ranks = _ranked(owners, pairs["score"], count)

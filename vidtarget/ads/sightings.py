@@ -1,8 +1,8 @@
 """One pass over embeddings for all topics, children's content and the built-in prior.
 
-The scores are those of `concepts.scoring`, to within `TOLERANCE`, at twice the speed. That takes
-float64, because the last bits of a float32 product depend on a row's place in its batch. Here both
-sides are rounded to whole numbers whose sums float32 holds exactly, in any order.
+The scores are those of `concepts.scoring`, to within `TOLERANCE`. That module multiplies in
+float64, because the last bits of a float32 product depend on a row's place in its batch. Here, for
+speed, both sides are rounded to whole numbers whose sums float32 holds exactly, in any order.
 """
 
 from __future__ import annotations

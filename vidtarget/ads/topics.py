@@ -9,13 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from vidtarget.concepts import vocabulary
 from vidtarget.concepts.prompts import embed_concepts, prompts_of
 from vidtarget.encoders import siglip
-from vidtarget.encoders.cache import cached
+from vidtarget.encoders.cache import cached, keep_newest
 from vidtarget.errors import DataError
 from vidtarget.readers.campaigns import Campaign
 from vidtarget.readers.concepts import Concept
@@ -25,6 +26,7 @@ _RELATED_COSINE = 0.45
 _RIVAL = 0.75
 """A related concept has at least this share of the nearest one's cosine: `dog` is not `cats`."""
 _MOST_RELATED = 8
+_CACHED_LISTS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,14 +100,20 @@ def _embed(topics: list[str]) -> np.ndarray:
     if not topics:
         return np.zeros((0, siglip.DIMENSIONS), np.float16)
     concepts = [Concept(topic) for topic in topics]
-    name = f"{siglip.IDENTITY}-topics-{digest([prompts_of(concept) for concept in concepts])}"
+    prefix = f"{siglip.IDENTITY}-topics-"
+
+    def build(folder: Path) -> None:
+        np.save(folder / "topics.npy", embed_concepts(concepts))
+        keep_newest(prefix, _CACHED_LISTS - 1)
+
     try:
-        entry = cached(name, lambda to: np.save(to / "topics.npy", embed_concepts(concepts)))
-    except DataError as error:
-        if not isinstance(error.__cause__, OSError):
+        entry = cached(prefix + digest([prompts_of(concept) for concept in concepts]), build)
+        return np.load(entry / "topics.npy")
+    except (DataError, FileNotFoundError) as error:
+        if isinstance(error, DataError) and not isinstance(error.__cause__, OSError):
             raise
-        return embed_concepts(concepts)  # A cache that is shared may be read-only.
-    return np.load(entry / "topics.npy")
+        # A cache that is shared may be read-only, or have just dropped this entry.
+        return embed_concepts(concepts)
 
 
 def _related(topics: np.ndarray, concepts: np.ndarray) -> list[list[int]]:

@@ -11,10 +11,10 @@ import shutil
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from vidtarget.encoders.hub import is_full
-from vidtarget.errors import DataError
+from vidtarget.errors import DataError, is_disk_full
 from vidtarget.messages import log
 
 MANIFEST = "manifest.json"
@@ -42,12 +42,21 @@ def cached(name: str, build: Callable[[Path], object]) -> Path:
             if not _is_intact(entry):
                 _replace(entry, build)
     except OSError as error:
-        remedy = "Free 300 MB there, or set" if is_full(error) else "Set"
+        remedy = "Free 300 MB there, or set" if is_disk_full(error) else "Set"
         raise DataError(
             f"cannot write to the model cache {entry.parent}: {error.strerror or error}.\n"
             f"{remedy} VT_CACHE to a folder that you can write to."
         ) from error
     return entry
+
+
+def keep_newest(prefix: str, count: int) -> None:
+    """Remove all but the last `count` entries that were built with names that start so."""
+    with suppress(OSError):  # Another process may be doing the same.
+        entries = [path for path in cache_folder().glob(f"{prefix}*") if not path.suffix]
+        for entry in sorted(entries, key=lambda path: -path.stat().st_mtime_ns)[count:]:
+            shutil.rmtree(entry)
+            entry.with_name(f"{entry.name}.lock").unlink(missing_ok=True)
 
 
 def _replace(entry: Path, build: Callable[[Path], object]) -> None:

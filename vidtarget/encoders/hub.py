@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from vidtarget.errors import DataError
+from vidtarget.errors import DataError, is_disk_full
 from vidtarget.messages import log
 
 
@@ -82,7 +82,7 @@ def downloading(repository: str, megabytes: int | None, by_hand: str) -> Iterato
     except Exception as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
         where = f"{constants.HF_HUB_CACHE} ({cause})"
-        if is_full(error):
+        if is_disk_full(error):
             fault = f"there is no room in {where}"
             remedy = "Free some space, or set HF_HUB_CACHE to a folder on another disk."
         elif getattr(error, "errno", None) in (errno.EACCES, errno.EROFS, errno.ENOTDIR):
@@ -92,12 +92,6 @@ def downloading(repository: str, megabytes: int | None, by_hand: str) -> Iterato
             fault = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else cause
             remedy = f"Run this again with a working network, or {by_hand}."
         raise DataError(f"{what} could not be downloaded: {fault}.\n{remedy}") from error
-
-
-def is_full(error: Exception) -> bool:
-    """Whether an error says that a disk or a quota has run out."""
-    codes = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    return getattr(error, "errno", None) in codes or os.strerror(errno.ENOSPC) in str(error)
 
 
 def _in_folder(source: Source, folder: Path, name: str) -> Path:

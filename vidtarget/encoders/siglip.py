@@ -40,16 +40,15 @@ STATISTICS = Path(__file__).parents[1] / "data" / "siglip_statistics.npz"
 
 DIMENSIONS = 768
 MAX_TOKENS = 64
-# The model's own logit for an image and a text is LOGIT_SCALE * cosine + LOGIT_BIAS.
+# The model's own factor from the cosine of an image and a text to their logit.
 LOGIT_SCALE = float(np.exp(4.7649970054626465))
-LOGIT_BIAS = -12.9324369430542
 
 _END = 1
 _NO_PUNCTUATION = str.maketrans("▁", " ", string.punctuation)
 
 
-def load_images(threads: int = 1) -> None:
-    """Load the image tower now, so that `embed_images` need not. It serves any `threads`."""
+def load_images() -> None:
+    """Load the image tower now, so that `embed_images` need not."""
     _IMAGES.load()
 
 

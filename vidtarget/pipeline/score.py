@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vidtarget.audience import prior
 from vidtarget.encoders import siglip
 from vidtarget.errors import DataError, UsageError
 from vidtarget.features import kinds, pooling
@@ -94,7 +95,7 @@ def make_plan(
     if audiences:
         audience, source = steps.pop(audiences[0]), audiences[0]
     else:
-        audience, source = prior_step(base), "built-in prior"
+        audience, source = prior_step(base), prior.SOURCE
     listed: Sequence[Campaign] = ()
     if campaigns:
         from vidtarget.ads import matching

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from vidtarget.errors import DataError, UsageError
+from vidtarget.errors import DataError, UsageError, is_disk_full
 from vidtarget.store import hdf
 
 
@@ -50,7 +49,7 @@ def replacing(
             f"another process is writing {target}. Wait for it, or choose another output."
         ) from error
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        full = is_disk_full(error)
         if not full and f".{target.resolve().name}.work" not in str(error.filename):
             raise
         remedy = "Free some space" if full else "Check the folder and its permissions"
