@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from vidtarget import limits
 from vidtarget.errors import DataError
-from vidtarget.readers.campaigns import MOST_CAMPAIGNS, Campaign, read_campaigns
+from vidtarget.readers.campaigns import Campaign, read_campaigns
 
 BEER = Campaign(
     "Beer",
@@ -110,7 +111,7 @@ def test_a_fault_in_toml_is_named(read, line, message):
         ("c.csv", "name,avoid,avoid\nA,war,\n", "given twice"),
         ("c.csv", "name,ages,\nA,20-30,yes\n", "line 2: 'yes' is in a column with no header"),
         ("c.csv", "name,ages\nA,20-30\n,30-40\n", "line 3: the campaign has no `name`"),
-        ("c.csv", "name\n" + "".join(f"{n}\n" for n in range(MOST_CAMPAIGNS + 1)), "limit"),
+        ("c.csv", "name\n" + "".join(f"{n}\n" for n in range(limits.CAMPAIGNS + 1)), "limit"),
     ],
     ids=lambda value: value[:20],
 )

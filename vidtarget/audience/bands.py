@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vidtarget.errors import DataError, some
-from vidtarget.readers.audience_terms import OLDEST, YOUNGEST
+from vidtarget.readers.audience_terms import ADULT, OLDEST, YOUNGEST
 
 GENDERS = ("female", "male")
-ADULT = 18
 
 
 class Band(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from vidtarget import cores
+from vidtarget import cores, limits
 from vidtarget.errors import DataError, UsageError, counted, some
 from vidtarget.features import pooling
 from vidtarget.features.kinds import is_embedding
@@ -26,20 +26,19 @@ from vidtarget.store.names import find_videos
 from vidtarget.store.reading import HeldKeys, Rows, TableFile, open_rows
 from vidtarget.store.table import Table
 
-QUERY_CHARACTERS = 10_000
-EMD_WORDS = 100
-
 
 def queries(query: str | None, path: Path | None, method: str) -> list[Query]:
     """The queries to run. In a file, one without usable words is passed over with a warning."""
     usable = []
     for one in read_queries(path) if path else [Query("1", " ".join((query or "").split()))]:
         where = f"query {one.id} of {path}" if path else "the query"
-        words = content_words(one.text[:QUERY_CHARACTERS])
-        if len(one.text) > QUERY_CHARACTERS or (method == "emd" and len(words) > EMD_WORDS):
+        words = content_words(one.text[: limits.QUERY_CHARACTERS])
+        if len(one.text) > limits.QUERY_CHARACTERS or (
+            method == "emd" and len(words) > limits.EMD_WORDS
+        ):
             raise UsageError(
-                f"{where} is past the limit of {QUERY_CHARACTERS:,} characters, or for emd of "
-                f"{EMD_WORDS} different words. Shorten it."
+                f"{where} is past the limit of {limits.QUERY_CHARACTERS:,} characters, or for "
+                f"emd of {limits.EMD_WORDS} different words. Shorten it."
             )
         said = bool(tokens(one.text))
         if words or (said and method == "embedding"):

@@ -6,6 +6,7 @@ from functools import lru_cache
 from vidtarget.readers.sheet import column_key
 
 YOUNGEST = 13
+ADULT = 18
 OLDEST = 95
 FEMALE, MALE, OTHER, EITHER = range(4)
 """Gender codes. `EITHER` marks a source that does not tell genders apart."""

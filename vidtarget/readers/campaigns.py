@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 import tomllib
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -13,17 +12,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from vidtarget import limits
 from vidtarget.errors import DataError, some
 from vidtarget.readers import audience_terms as terms
-from vidtarget.readers.numbers import parse_number
+from vidtarget.readers.audience_terms import ADULT
+from vidtarget.readers.numbers import parse_flag, parse_number
 from vidtarget.readers.sheet import Sheet, column_key
-from vidtarget.readers.text import read_text
-
-MOST_CAMPAIGNS = 2_000
-MOST_TOPICS = 5_000
-"""Different topics in one file."""
-TOPIC_CHARACTERS = 120
-ADULT = 18
+from vidtarget.readers.text import read_text, tidy
 
 _ALIASES = {
     "campaign": "name",
@@ -34,8 +29,6 @@ _ALIASES = {
     "topic": "topics",
     "intent": "intents",
 }
-_FLAGS = {"yes": True, "y": True, "true": True, "1": True}
-_FLAGS |= {"no": False, "n": False, "false": False, "0": False}
 _EVERYONE = ("all", "any", "both")
 _NOTHING = ("none", "n/a", "-")
 _SEPARATOR = re.compile(r"[,;|\n]")
@@ -68,16 +61,16 @@ def read_campaigns(path: Path) -> tuple[Campaign, ...]:
     """Read a `.csv` or `.tsv` file as a sheet with a row for each campaign, any other as TOML."""
     entries = _sheet(path) if path.suffix.lower() in (".csv", ".tsv") else _toml(path)
     found: dict[str, Campaign] = {}
-    for fields, where in islice(entries, MOST_CAMPAIGNS + 1):
+    for fields, where in islice(entries, limits.CAMPAIGNS + 1):
         campaign = make_campaign(fields, where)
         if found.setdefault(campaign.name.casefold(), campaign) is not campaign:
             raise campaign.error("an earlier campaign has the same name. Rename one.")
     if not found:
         raise DataError(f"{path} holds no campaign. See docs/campaigns.toml for an example.")
     topics = {topic for one in found.values() for topic in (*one.topics, *one.avoid)}
-    if len(found) > MOST_CAMPAIGNS or len(topics) > MOST_TOPICS:
+    if len(found) > limits.CAMPAIGNS or len(topics) > limits.TOPICS:
         raise DataError(
-            f"{path} is past the limit of {MOST_CAMPAIGNS:,} campaigns and {MOST_TOPICS:,} "
+            f"{path} is past the limit of {limits.CAMPAIGNS:,} campaigns and {limits.TOPICS:,} "
             "topics. Split it."
         )
     return tuple(found.values())
@@ -168,7 +161,7 @@ def _known_keys(names: Iterable[str], where: str, noun: str = "key") -> list[str
 def _text(value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int):
         raise ValueError("which is not text. Put it in quotation marks")
-    return unicodedata.normalize("NFC", " ".join(str(value).split()))
+    return tidy(str(value))
 
 
 def _name(value: Any) -> str:
@@ -230,8 +223,10 @@ def _clusters(value: Any) -> tuple[int, ...]:
 
 def _topics(value: Any) -> tuple[str, ...]:
     topics = tuple(item for item in _items(value) if item not in _NOTHING)
-    if any(len(topic) > TOPIC_CHARACTERS for topic in topics):
-        raise ValueError(f"but a topic has at most {TOPIC_CHARACTERS} characters. Split it up")
+    if any(len(topic) > limits.TOPIC_CHARACTERS for topic in topics):
+        raise ValueError(
+            f"but a topic has at most {limits.TOPIC_CHARACTERS} characters. Split it up"
+        )
     return topics
 
 
@@ -246,7 +241,7 @@ def _bid(value: Any) -> float:
 
 
 def _flag(value: Any) -> bool:
-    if (flag := _FLAGS.get(str(value).strip().lower())) is None:
+    if (flag := parse_flag(str(value))) is None:
         raise ValueError("which is neither true nor false. Write one of them")
     return flag
 

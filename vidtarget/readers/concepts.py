@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from vidtarget import limits
 from vidtarget.errors import DataError, some
 from vidtarget.messages import log
+from vidtarget.readers.numbers import parse_flag
 from vidtarget.readers.sheet import Row, Sheet, column_key
-from vidtarget.readers.text import read_lines
-
-MOST_CONCEPTS = 5_000
-MOST_PROMPTS = 100
+from vidtarget.readers.text import read_lines, tidy
 
 _ALIASES = {"concept": "name", "concepts": "name", "label": "name", "prompt": "prompts"}
 _NAME_KEYS = {"name", "concept", "concepts", "label"}
-_FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False, "": False}
 
 
 @dataclass(frozen=True)
@@ -83,14 +80,14 @@ def _rows(sheet: Sheet) -> Iterator[Concept]:
 
 
 def _flag(row: Row) -> bool:
-    if row["children"].casefold() not in _FLAGS:
+    if (flag := parse_flag(row["children"] or "no")) is None:
         raise row.error(f"`children` is {some([row['children']])!r}. Write yes or no.")
-    return _FLAGS[row["children"].casefold()]
+    return flag
 
 
 def _taxonomy(sheet: Sheet) -> Iterator[Concept]:
     """A category is described with its top tier, and named with its parent if it has a namesake."""
-    rows = list(islice(sheet, MOST_CONCEPTS + 1))
+    rows = list(islice(sheet, limits.CONCEPTS + 1))
     names = {row["unique_id"]: _name(row["name"], sheet.path, row.line) for row in rows}
     if len(names) < len(rows):
         twice = (name for name, n in Counter(row["unique_id"] for row in rows).items() if n > 1)
@@ -106,7 +103,7 @@ def _taxonomy(sheet: Sheet) -> Iterator[Concept]:
 
 
 def _name(text: str, path: Path, line: int) -> str:
-    name = unicodedata.normalize("NFC", " ".join(text.split()))
+    name = tidy(text)
     if not any(map(str.isalnum, name)):
         raise DataError(f"{path}, line {line}: a concept needs a name in words. Add one.")
     return name
@@ -123,10 +120,10 @@ def _distinct(concepts: Iterable[Concept], path: Path) -> list[Concept]:
         children = first.children or concept.children
         merged = replace(first, prompts=prompts, iab=first.iab or concept.iab, children=children)
         found[concept.name.casefold()] = merged
-        if len(found) > MOST_CONCEPTS or len(prompts) > MOST_PROMPTS:
+        if len(found) > limits.CONCEPTS or len(prompts) > limits.PROMPTS:
             raise DataError(
-                f"{path} is past the limit of {MOST_CONCEPTS:,} concepts, with {MOST_PROMPTS} "
-                "prompts for each. Shorten the list, or split it."
+                f"{path} is past the limit of {limits.CONCEPTS:,} concepts, with "
+                f"{limits.PROMPTS} prompts for each. Shorten the list, or split it."
             )
     if repeated:
         log.warning(f"{path} repeats {some(repeated)}: each is scored once")

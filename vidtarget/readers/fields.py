@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from vidtarget import limits
 from vidtarget.errors import DataError, counted, some
 from vidtarget.readers.text import read_text
 
-FIELD_BYTES = 500
 _BLOCK_CHARACTERS = 1 << 18
 
 
@@ -54,7 +54,9 @@ class _Block:
     """Whole lines, with the position of every field."""
 
     def __init__(self, text: str, first_line: int) -> None:
-        self.bytes = np.frombuffer(f"\n{text}\n".encode() + b" " * FIELD_BYTES, np.uint8)
+        self.bytes = np.frombuffer(
+            f"\n{text}\n".encode() + b" " * limits.TREC_FIELD_BYTES, np.uint8
+        )
         blank = self.bytes <= ord(" ")
         edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
         self.starts, self.ends = edges[::2], edges[1::2]
@@ -78,8 +80,8 @@ class _Block:
         starts = self.starts[self.firsts + position]
         lengths = self.ends[self.firsts + position] - starts
         width = int(lengths.max())
-        if width > FIELD_BYTES:
-            fault = f"the {name} is longer than the limit of {FIELD_BYTES} bytes"
+        if width > limits.TREC_FIELD_BYTES:
+            fault = f"the {name} is longer than the limit of {limits.TREC_FIELD_BYTES} bytes"
             raise _Fault(self.lines[lengths.argmax()], fault)
         padded = sliding_window_view(self.bytes, width)[starts]
         if lengths.min() < width:

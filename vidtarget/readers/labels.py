@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from vidtarget.errors import DataError
+from vidtarget.readers.numbers import parse_flag
 from vidtarget.readers.sheet import Row, Sheet
+from vidtarget.readers.text import tidy
 
-_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+ALIASES = {"labels": "label", "concept": "label"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +28,10 @@ def read_labels(path: Path) -> list[Label]:
     """Read every row. Labels that differ only in case or spacing get their first spelling."""
     spellings: dict[str, str] = {}
     labels = []
-    for row in Sheet(path, ("video", "label"), aliases={"labels": "label", "concept": "label"}):
-        if not row["video"]:
-            raise row.error("the video is missing. Fill it in, or remove the row.")
-        name = unicodedata.normalize("NFC", " ".join(row["label"].split()))
+    for row in Sheet(path, ("video", "label"), aliases=ALIASES):
+        video, name = row.required("video"), tidy(row["label"])
         name = spellings.setdefault(name.casefold(), name)
-        labels.append(Label(row["video"], name, row.shot, _value(row), row["group"], row.line))
+        labels.append(Label(video, name, row.shot, _value(row), row["group"], row.line))
     if not labels:
         raise DataError(f"{path} has a header but no labels. Add a row for each label.")
     return labels
@@ -45,6 +44,6 @@ def read_video_names(path: Path) -> list[str]:
 
 def _value(row: Row) -> float:
     """NaN for an empty cell, whose meaning depends on the other rows."""
-    word = _WORDS.get(row["value"].casefold())
-    value = row.number("value") if word is None else word
+    flag = parse_flag(row["value"])
+    value = row.number("value") if flag is None else float(flag)
     return float("nan") if value is None else value

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import csv
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Container
 from pathlib import Path
 
 from vidtarget.errors import DataError, some
-from vidtarget.readers import audience
+from vidtarget.readers import audience, labels
+from vidtarget.readers.numbers import parse_flag
 from vidtarget.readers.sheet import Row, Sheet, as_cell, column_key
+from vidtarget.readers.text import tidy
 
-_NEGATIVE_WORDS = ("false", "no")
 _PLAIN_NUMBER = re.compile(r"[+-][\d.]+([eE][+-]?\d+)?")
 
 
@@ -24,7 +24,7 @@ class Listing:
     """
 
     def __init__(self, path: Path, *, label: str | None = None, group: str | None = None) -> None:
-        self.sheet = Sheet(path, ("video",), aliases={"labels": "label", "concept": "label"})
+        self.sheet = Sheet(path, ("video",), aliases=labels.ALIASES)
         for name in filter(None, (label, group)):
             if column_key(name) not in self.sheet:
                 raise DataError(
@@ -57,13 +57,8 @@ class Listing:
                     writer.writerow(cells + [as_cell(row[self._group]) for _ in extra])
 
     def _note(self, row: Row) -> None:
-        video = row["video"]
-        if not video:
-            raise row.error("the video is missing. Fill it in, or remove the row.")
-        name = unicodedata.normalize("NFC", " ".join(row[self._label].split())).casefold()
-        absent = row["value"].casefold() in _NEGATIVE_WORDS or re.fullmatch(
-            "0[.,]?0*", row["value"]
-        )
+        video, name = row.required("video"), tidy(row[self._label]).casefold()
+        absent = parse_flag(row["value"]) is False or re.fullmatch("0[.,]?0*", row["value"])
         self.labels[video].update([name] if name and not absent else [])
         if (group := row[self._group]) and self.groups.setdefault(video, group) != group:
             raise row.error(f"{video} is in two groups. Give it one.")

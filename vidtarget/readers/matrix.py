@@ -53,8 +53,8 @@ class MatrixSheet:
 
     def _key(self, row: Row) -> RowKey:
         for key in _KEYS[:3]:
-            if key in self._sheet and not row[key]:
-                raise row.error(f"the `{key}` is missing. Fill it in, or remove the row.")
+            if key in self._sheet:
+                row.required(key)
         time, start, end = (row.number(key) for key in _KEYS[2:])
         start, end = (math.nan if value is None else value for value in (start, end))
         video = sys.intern(row["video"])

@@ -6,6 +6,8 @@ import math
 import re
 from collections.abc import Iterable
 
+_FLAGS = dict.fromkeys(("yes", "y", "true", "1"), True)
+_FLAGS |= dict.fromkeys(("no", "n", "false", "0"), False)
 _DRESSING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}\b)|\s*[$€£¥%]\s*")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _WRITTEN = {
@@ -16,7 +18,7 @@ _WRITTEN = {
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells show beyond doubt, if they agree on one."""
-    shown = set()
+    shown: set[str] = set()
     for cell in cells:
         if len(cell) < 40 and ("," in cell or "." in cell):
             marks = _marks_that_fit(_undress(cell))
@@ -49,6 +51,11 @@ def parse_number(text: str, *, decimal: str | None = None, whole: bool = False) 
     if not math.isfinite(value):
         raise ValueError("is too large. Check the value")
     return value / 100 if "%" in text else value
+
+
+def parse_flag(text: str) -> bool | None:
+    """Read yes or no, true or false, or 1 or 0. None for anything else."""
+    return _FLAGS.get(text.strip().casefold())
 
 
 def _undress(text: str) -> str:

@@ -58,6 +58,12 @@ class Row:
         """The `shot` cell. Data frames write the number 3 as `3.0` in a column with gaps."""
         return _WHOLE_WITH_POINT.sub(r"\1", self["shot"])
 
+    def required(self, column: str) -> str:
+        """The text of a cell that must not be empty."""
+        if not (text := self[column]):
+            raise self.error(f"the {column} is missing. Fill it in, or remove the row.")
+        return text
+
     def number(self, column: str | int, *, whole: bool = False) -> float | None:
         """The cell as a finite number, or None if it is empty. `whole` is for counts."""
         if not (text := self[column]):

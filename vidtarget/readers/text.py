@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,6 +58,11 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise DataError(
             f"{path}, line {line}: not valid JSON ({cause}). Mend it, or export it again."
         ) from error
+
+
+def tidy(text: str) -> str:
+    """A name as it is kept: with single spaces between its words, and its accents composed."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 @contextmanager

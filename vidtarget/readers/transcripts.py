@@ -24,10 +24,9 @@ def read_passages(path: Path) -> list[Passage]:
     """The rows of `video,text`, with an optional `shot`, that have text."""
     passages = []
     for row in Sheet(path, ["video", "text"], aliases=_ALIASES):
-        if not row["video"]:
-            raise row.error("the `video` cell is empty. Fill it in, or remove the line.")
+        video = row.required("video")
         if row["text"]:
-            passages.append(Passage(row["video"], row.shot, row["text"]))
+            passages.append(Passage(video, row.shot, row["text"]))
     return passages
 
 

@@ -33,9 +33,7 @@ def read_votes(
     voted: dict[tuple[str, str], int] = {}
     blank = 0
     for row in Sheet(path, ("video", column), aliases=_ALIASES | {"label": column}):
-        video, answer, rater, group = row["video"], row[column], row["rater"], row["group"]
-        if not video:
-            raise row.error("the video is missing. Fill it in, or remove the row.")
+        video, answer, rater, group = row.required("video"), row[column], row["rater"], row["group"]
         if not answer:
             blank += 1
             continue

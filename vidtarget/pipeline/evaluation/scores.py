@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 from vidtarget.errors import DataError, counted, some
 from vidtarget.features import pooling
 from vidtarget.messages import log
+from vidtarget.readers.text import tidy
 from vidtarget.store.keys import LEVELS, Keys, Level
 from vidtarget.store.reading import TableFile, batches
 from vidtarget.store.table import dense
@@ -147,4 +147,4 @@ def find_columns(columns: Sequence[str], names: Sequence[str]) -> dict[str, int]
 
 
 def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).replace("_", " ").casefold().split())
+    return tidy(name.replace("_", " ")).casefold()
