@@ -33,7 +33,7 @@ def command(
     quick: Annotated[
         bool, Option("--quick", help="Skip the sentence encoder: much faster, a little worse.")
     ] = False,
-    as_json: options.Json = False,
+    json: options.Json = False,
     jobs: options.Jobs = None,
 ) -> None:
     """Tell why each video was uploaded, and for whom.
@@ -48,13 +48,13 @@ def command(
             "--title, --tags and --description stand in for a file. Give one or other."
         )
     if output:
-        if as_json or not source:
+        if json or not source:
             raise UsageError("-o needs a file of videos, and no --json. Leave it out to print.")
         intent(source, output, model=model, frames=frames, quick=quick, jobs=jobs)
         return
     given = source or typed_keys(title, tags, description)
     results = intents(given, model=model, frames=frames, quick=quick, jobs=jobs)
-    if as_json:
+    if json:
         for result in results:
             print_json(result)
     elif first := next(results, None):

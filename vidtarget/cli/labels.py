@@ -26,13 +26,13 @@ def command(
     collected: Annotated[
         str | None, Option(metavar="DATE", help="When views were counted, if the file lacks that.")
     ] = None,
-    as_json: options.Json = False,
+    json: options.Json = False,
 ) -> None:
     """Make labels from raters' votes, or from views and likes."""
     from vidtarget.pipeline.labels import labels
 
     summary = labels(source, output, target=target, shares=shares, collected=collected)
-    if as_json:
+    if json:
         print_json(summary)
         return
     rows = [*summary["each"].items(), ("left out", summary["left_out"])]

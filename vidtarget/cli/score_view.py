@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vidtarget.cli.output import console, printable
 from vidtarget.errors import counted
 from vidtarget.times import clock
 
-Line = list[str | tuple[str, str]]
+Line = Sequence[str | tuple[str, str]]
 """Pieces of text, some with a rich style."""
 _BAR = 20
 _CAMPAIGNS = 5

@@ -64,7 +64,7 @@ def command(
     ] = None,
     only: options.Only = None,
     seed: options.Seed = 0,
-    as_json: options.Json = False,
+    json: options.Json = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -91,7 +91,7 @@ def command(
         jobs=jobs,
         scheduler=scheduler,
     )
-    if as_json:
+    if json:
         print_json(dict(model.notes))
     else:
         rows = [[figure[field] for field in FIELDS] for figure in model.notes["quality"]]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -55,7 +54,7 @@ def _describe(parameter: Any) -> Parameter:
     is_option = parameter.param_type_name == "option"
     is_switch = is_option and parameter.is_flag
     flags = sorted([*parameter.opts, *parameter.secondary_opts], key=len) if is_option else []
-    default = getattr(parameter.default, "value", parameter.default)
+    default = parameter.default
     value = parameter.metavar or (flags[-1].lstrip("-") if flags else parameter.name).upper()
     return Parameter(
         flags=tuple(flags),
@@ -73,6 +72,4 @@ def _leaves(annotation: Any) -> list[Any]:
     """The plain types and the choices inside an annotation."""
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
-    if isinstance(annotation, type) and issubclass(annotation, Enum):
-        return [member.value for member in annotation]
     return [leaf for inner in get_args(annotation) for leaf in _leaves(inner)] or [annotation]

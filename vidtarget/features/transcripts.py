@@ -28,7 +28,7 @@ _FEW_STEMS = 16
 class Transcripts:
     """Passages of text, each said over a run of shots of one video."""
 
-    texts: Sequence[str]
+    texts: Sequence[str] | np.ndarray
     first: np.ndarray
     """Each passage's first shot."""
     after: np.ndarray
@@ -116,7 +116,7 @@ class WordIndex:
         return self._by_word.indices[start:stop]
 
 
-def find_stems(texts: Sequence[str], wanted: Collection[str]) -> dict[str, np.ndarray]:
+def find_stems(texts: Sequence[str] | np.ndarray, wanted: Collection[str]) -> dict[str, np.ndarray]:
     """The positions of the texts that hold each stem.
 
     For a few stems it is far quicker to scan for their beginnings than to index every word.

@@ -39,7 +39,7 @@ def score(
 
     if Path(path).is_dir():
         raise UsageError(f"{path} is a folder. Call `score` for each video in it.")
-    sources = find_sources([path])
+    sources = find_sources([Path(path)])
     warm_encoder(sources)
     plan = make_plan(
         models=[Path(one) for one in ([model] if isinstance(model, str | PathLike) else model)],

@@ -42,7 +42,7 @@ class Runner:
 
     def __call__(self, step: Step) -> Table:
         if step.fingerprint not in self.tables:
-            blocks = [self(source) for source in step.inputs] or [self._raw(step)]
+            blocks = map(self, step.inputs) if step.inputs else [self._raw(step)]
             self.tables[step.fingerprint] = _module(step).apply(step, *blocks)
         return self.tables[step.fingerprint]
 
