@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vidtarget.intent.typology import REACHES
+
 COLLECTED = date(2025, 6, 1)
-REACHES = ("personal", "social", "public")
 
 
 class Subject(NamedTuple):

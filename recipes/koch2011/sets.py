@@ -5,12 +5,12 @@ python -m recipes.koch2011.sets baseline LABELS OUT PROFILES   10 most commented
 python -m recipes.koch2011.sets share LABELS PERCENT           print that share of the concepts
 """
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from recipes.common.script import run
 from vidtarget.readers.listing import Listing
 from vidtarget.store.names import find_videos
 from vidtarget.store.reading import TableFile
@@ -44,7 +44,10 @@ def _concepts(listing: Listing) -> list[str]:
     return sorted({name for names in listing.labels.values() for name in names})
 
 
-if __name__ == "__main__":
-    job, labels, *words = sys.argv[1:]
+def main(job: str, labels: str, *words: str) -> None:
     jobs: dict[str, Any] = {"validation": validation, "baseline": baseline, "share": share}
     jobs[job](Listing(Path(labels)), *words)
+
+
+if __name__ == "__main__":
+    run(main, __doc__)

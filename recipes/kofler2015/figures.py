@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from recipes.kofler2015.script import run
+from recipes.common.script import run
 from vidtarget.intent.typology import INTENTS, REACHES
 from vidtarget.readers.labels import read_labels
 from vidtarget.store.files import read_model

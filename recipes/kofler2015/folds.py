@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recipes.kofler2015.script import run
+from recipes.common.script import run
 from vidtarget.learn.problem import assign_folds
 from vidtarget.readers.labels import Label, read_labels
 from vidtarget.readers.metadata import read_entries

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from recipes.kofler2015.script import run
+from recipes.common.script import run
 from vidtarget.features import pooling
 from vidtarget.messages import log
 from vidtarget.pipeline import steps

@@ -10,7 +10,7 @@ import re
 import sys
 from pathlib import Path
 
-from recipes.kofler2015.script import run
+from recipes.common.script import run
 from vidtarget.errors import DataError
 from vidtarget.readers.metadata import read_entries
 from vidtarget.readers.sheet import as_cell

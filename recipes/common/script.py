@@ -1,4 +1,4 @@
-"""Running one of this recipe's scripts as `vt` runs a command: UTF-8 out, and no traceback."""
+"""Running a recipe's script as `vt` runs a command: UTF-8 out, and no traceback."""
 
 import inspect
 import io
