@@ -11,6 +11,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
@@ -33,6 +34,7 @@ JOBS = {
     "Training": ("profiles", "cluster", "labels", "codebook", "split", "train", "fuse", "evaluate"),
     "Files": ("info", "export", "import", "pool", "merge"),
 }
+_interrupted = threading.Event()
 NAMES = [name for names in JOBS.values() for name in names]
 
 
@@ -145,12 +147,18 @@ def main() -> NoReturn:
     log.propagate = False
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, _interrupt)
     code = _run()
     # Leave at once: threads may still be in a long task after Ctrl-C, and unloading the neural
     # runtime takes a noticeable share of a short command. Children exit when their pipe closes.
     sys.stderr.flush()
     os._exit(code)
+
+
+def _interrupt(*_: object) -> NoReturn:
+    _interrupted.set()
+    raise KeyboardInterrupt
 
 
 def _run() -> int:
@@ -159,6 +167,8 @@ def _run() -> int:
             build().main(prog_name="vt")
         finally:
             sys.stdout.flush()
+            if _interrupted.is_set():  # Libraries may have turned it into any other exception.
+                sys.exit(130)
     except SystemExit as stop:
         return int(stop.code or 0)
     except BrokenPipeError:

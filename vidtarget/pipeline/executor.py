@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain, islice
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
@@ -97,7 +97,7 @@ class Workers:
 
     def _submitter(self, function: Callable[[Any], Any], threads: int) -> Callable[[Any], Any]:
         if self.local:
-            return partial(self._pool.submit, _task, function, threads)
+            return lambda item: self._pool.submit(_task, function, threads, item)
         import cloudpickle
 
         # The function, with any model in it, travels once. As the result of a task, unlike

@@ -27,7 +27,7 @@ def import_table(path: Path, output: Path) -> None:
         row_keys = []
         for key, numbers in sheet:
             row_keys.append(key)
-            spool.write(numbers)
+            spool.write(numbers.data)
         if not row_keys:
             raise DataError(f"{path} has a header but no rows. Add a row for each video.")
         spool.flush()

@@ -34,7 +34,8 @@ class Journal(Generic[Block]):
         stamps: Mapping[str, str],
         write: Callable[[Path, Iterable[Block]], object],
     ) -> None:
-        self._scratch, self._step, self._stamps, self._write = scratch, step, stamps, write
+        self._scratch, self._step, self._stamps = scratch, step, stamps
+        self._write: Callable[[Path, Iterable[Block]], object] = write
         self._sources: list[Rows[Block]] = []
         self._places: dict[str, Place] = {}
         self._unsaved: list[Block] = []

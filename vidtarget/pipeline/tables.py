@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -85,7 +85,7 @@ def compute(
             bar.update(int(sum(sizes[video] for video in keys.videos.id)))
 
 
-def _numbers(step: Step, block: Any) -> tuple[Keys, Sequence[str], Any]:
+def _numbers(step: Step, block: Any) -> tuple[Keys, tuple[str, ...], Any]:
     """A table without its step, which need not travel back from a worker."""
     table = run(step, block)
     numbers = table.values.data if table.sparse else table.values
