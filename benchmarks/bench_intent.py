@@ -1,7 +1,8 @@
 """The built-in intent and reach model on real metadata, in five folds that keep channels whole.
 
 It is fitted again for each fold, without any row of the test fold's channels. Its
-settings were chosen by cross-validation within the training part of the first fold.
+settings were chosen by cross-validation within the training part of the first fold. Rows of that
+part also guided the written examples and cue phrases, which flatters the other four folds a little.
 """
 
 from collections.abc import Iterator, Sequence

@@ -9,7 +9,7 @@ All that is in scripts/intent/ was labelled or written by a language model:
 
 trending_labels.csv   labels for some videos of popularity.csv, judged from title and channel
 webclips_labels.csv   labels for the MSR-VTT clips, judged from their category and captions
-written.csv           invented titles and tags, personal videos among them
+written.csv           invented titles, tags and channels, personal videos among them
 scenes.csv            descriptions of typical frames, whose embeddings serve as further clips
 cues.txt              groups of phrases that suggest one kind of video, and share their weights
 """

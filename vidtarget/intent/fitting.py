@@ -27,6 +27,8 @@ EMPHASIS = 0.3
 """Each principal direction of the embeddings is stretched by its spread to this power."""
 DOUBT = 0.03
 """The share of each label that is spread over all the classes."""
+LEVELLING = 0.2
+"""An intent's odds are divided by its base rate to this power, or rare ones are seldom chosen."""
 TEXT_COST = 2.5
 FRAMES_COST = 4.0
 
@@ -74,6 +76,8 @@ def fit_text(
     shares = list(VIEWS.values())
     quick, _, quick_bias = _regress(examples, rows, dense[:, :0], shares, cost)
     full, along_axes, full_bias = _regress(examples, rows, dense, shares, cost)
+    base = _log_rates([example for example in examples if not example.source])
+    lift = -LEVELLING * base * np.isin(COLUMNS, INTENTS)
     arrays = {
         "cues": cues,
         "groups": groups.astype(np.uint8),
@@ -82,8 +86,8 @@ def fit_text(
         "weights": np.hstack([quick, full]).astype(np.float16),
         "sentence": np.ascontiguousarray((axes @ along_axes).T, np.float32),
         "centres": centres.astype(np.float32),
-        "bias": np.concatenate([quick_bias, full_bias]).astype(np.float32),
-        "base": _log_rates([example for example in examples if not example.source]),
+        "bias": np.concatenate([quick_bias + lift, full_bias + lift]).astype(np.float32),
+        "base": base,
     }
     return Step("intent-text", arrays=arrays)
 

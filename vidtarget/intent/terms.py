@@ -27,7 +27,7 @@ CHARACTERS = {"title": 300, "tags": 1000, "description": 500, "channel": 60}
 _STAND_IN = 100
 _JOINED_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _MIX = np.uint64(0x9E3779B97F4A7C15)
-_CUE_WEIGHTS = {"title": 0.4, "tags": 0.2, "description": 0.15}
+_CUE_WEIGHTS = {"title": 0.4, "tags": 0.1, "description": 0.075}
 _TITLE_WEIGHT = 0.7
 _CATEGORY_WEIGHT = 0.5
 
