@@ -67,20 +67,24 @@ def find_sources(
     """
     inputs = list(inputs)
     sidecars_in = cache(_sidecars_in)
-    sources: dict[str, Source] = {}
+    sources: dict[tuple[str, str], Source] = {}
     ids: dict[str, Path] = {}
     for named in _named(inputs):
-        folder = named.is_dir()
-        for path in _walk(named) if folder else [named]:
-            if (place := _absolute(path)) in sources:
-                continue
-            video = _id(path, root or (named if folder else path.parent))
-            if ids.setdefault(video, path) != path and unique:
-                raise _clash(video, ids[video], path)
-            beside = sidecars_in(path.parent).get(path.stem, [])
-            metadata = next((file for file in beside if file.suffix.lower() == ".json"), None)
-            subtitles = tuple(file for file in beside if file != metadata)
-            sources[place] = Source(video, path, metadata, subtitles)
+        is_folder = named.is_dir()
+        top = _absolute(root or (named if is_folder else named.parent))
+        for folder, paths in _walk(named) if is_folder else [(named.parent, [named])]:
+            where, sidecars = _absolute(folder), sidecars_in(folder)
+            prefix = _prefix(where, top, named)
+            for path in paths:
+                if (where, path.name) in sources:
+                    continue
+                stem = path.stem
+                if ids.setdefault(prefix + stem, path) is not path and unique:
+                    raise _clash(prefix + stem, ids[prefix + stem], path)
+                beside = sidecars.get(stem, [])
+                metadata = next((file for file in beside if file.suffix.lower() == ".json"), None)
+                subtitles = tuple(file for file in beside if file != metadata)
+                sources[where, path.name] = Source(prefix + stem, path, metadata, subtitles)
     if not sources:
         where = some("stdin" if str(named) == "-" else named for named in inputs)
         raise DataError(f"there is no video or image in {where}. Name a folder that has some.")
@@ -97,8 +101,8 @@ def _named(inputs: Iterable[Path | str]) -> Iterator[Path]:
             yield Path(named)
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    """Media files at any depth, in order. Hidden files and folders are passed over."""
+def _walk(top: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder's media files, in order. Hidden files and folders are passed over."""
 
     def refuse(error: OSError) -> None:
         raise DataError(f"{error.filename} cannot be listed: {error.strerror}. Check the folder.")
@@ -111,11 +115,13 @@ def _walk(top: Path) -> Iterator[Path]:
             for name in sorted(folders)
             if name[0] != "." and os.path.realpath(Path(folder, name)) not in visited
         ]
-        for path in (Path(folder, name) for name in sorted(names) if name[0] != "."):
-            if path.suffix.lower() in EXTENSIONS:
-                yield path
-            elif not _SIDECAR.fullmatch(path.name) and path.suffix != ".h5":
-                others.append(path.name)
+        shown, here = sorted(name for name in names if name[0] != "."), Path(folder)
+        yield here, [here / name for name in shown if _is_media(name)]
+        others += [
+            name
+            for name in shown
+            if not (_is_media(name) or _SIDECAR.fullmatch(name) or name.endswith(".h5"))
+        ]
     if others:
         count = counted(len(others), "file")
         log.info(f"{top} has {count} with no video or image extension, left out: {some(others, 3)}")
@@ -128,7 +134,7 @@ def _sidecars_in(folder: Path) -> dict[str, list[Path]]:
         names = sorted(entry.name for entry in os.scandir(folder))
     except (OSError, ValueError):
         return {}
-    stems = {name.rpartition(".")[0] for name in names if Path(name).suffix.lower() in EXTENSIONS}
+    stems = {name.rpartition(".")[0] for name in names if _is_media(name)}
     for match in filter(None, map(_SIDECAR.fullmatch, names)):
         stem = match[1]
         # `talk.en.vtt` is the English of `talk.mp4`, unless there is a `talk.en.mp4`.
@@ -142,15 +148,19 @@ def _sidecars_in(folder: Path) -> dict[str, list[Path]]:
 
 
 def _absolute(path: Path) -> str:
-    return os.path.normpath(path.absolute())
+    return os.path.abspath(path)  # noqa: PTH100  `resolve` would follow links, and rename videos.
 
 
-def _id(path: Path, root: Path) -> str:
+def _is_media(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in EXTENSIONS
+
+
+def _prefix(folder: str, root: str, named: Path) -> str:
+    """What the ids of a folder's videos start with."""
     try:
-        below = Path(_absolute(path)).relative_to(_absolute(root))
+        return "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
     except ValueError:
-        raise UsageError(f"{path} is not below --root {root}. Name a folder above it.") from None
-    return below.with_suffix("").as_posix()
+        raise UsageError(f"{named} is not below --root {root}. Name a folder above it.") from None
 
 
 def _clash(video: str, first: Path, second: Path) -> DataError:
