@@ -6,12 +6,14 @@ Only the module of the command that runs is loaded.
 
 from __future__ import annotations
 
+import _thread
 import io
 import logging
 import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
@@ -149,6 +151,7 @@ def main() -> NoReturn:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _interrupt)
+    sys.unraisablehook = _interrupt_again
     code = _run()
     # Leave at once: threads may still be in a long task after Ctrl-C, and unloading the neural
     # runtime takes a noticeable share of a short command. Children exit when their pipe closes.
@@ -159,6 +162,14 @@ def main() -> NoReturn:
 def _interrupt(*_: object) -> NoReturn:
     _interrupted.set()
     raise KeyboardInterrupt
+
+
+def _interrupt_again(lost: Any) -> None:
+    """Python drops an exception that lands in a finaliser, and h5py runs many of those."""
+    if lost.exc_type is KeyboardInterrupt:
+        _thread.start_new_thread(lambda: (time.sleep(0.01), _thread.interrupt_main()), ())
+    elif not _interrupted.is_set():
+        sys.__unraisablehook__(lost)
 
 
 def _run() -> int:

@@ -44,7 +44,8 @@ def write_clip(
         codec.thread_count = 1  # So that the same frames give the same file on any machine.
         if audio is not None:
             # The default coder in PyAV 19 can loop for ever on a pure tone.
-            sound = container.add_stream("aac", audio_rate, {"aac_coder": "fast"}, layout="mono")
+            coder = {"aac_coder": "twoloop"}
+            sound = container.add_stream("aac", audio_rate, coder, layout="mono")
             samples = np.ascontiguousarray(audio, np.float32)[None]
             whole = av.AudioFrame.from_ndarray(samples, format="fltp", layout="mono")
             whole.sample_rate, whole.pts = audio_rate, 0
