@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import faiss
 import numpy as np
+import psutil
 from sklearn.cluster import KMeans
 from sklearn.decomposition import NMF
 from threadpoolctl import threadpool_limits
@@ -54,14 +55,25 @@ def run() -> Iterator[Figure]:
     cv2.setNumThreads(threads)
 
 
-def each(function: Callable[[Any], object], items: Sequence[Any], repeats: int = 3) -> float:
+def cpu_seconds() -> float:
+    """CPU time so far, with that of the decoders that run as child processes."""
+    children = psutil.Process().children()
+    return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in children)
+
+
+def each(
+    function: Callable[[Any], object],
+    items: Sequence[Any],
+    repeats: int = 3,
+    clock: Callable[[], float] = time.process_time,
+) -> float:
     """CPU seconds an item, in the quickest of some passes."""
     passes = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = clock()
         for item in items:
             function(item)
-        passes.append(time.process_time() - start)
+        passes.append(clock() - start)
     return min(passes) / len(items)
 
 
@@ -172,7 +184,11 @@ def motion_words() -> Iterator[Figure]:
     step = kinds.build("trajectories", learned)
     pieces = [pictures for video in videos for _, pictures in motion.pieces(video)]
     count = sum(map(len, pieces))
-    ours = each(lambda video: trajectories.extract(video, step), videos, 2) * len(videos) / count
+    ours = (
+        each(lambda video: trajectories.extract(video, step), videos, 2, cpu_seconds)
+        * len(videos)
+        / count
+    )
     flow = each(tracking.optical_flow, pieces, 2) * len(pieces) / count
     detail = (
         f"{1000 * ours:.2f} ms a frame, with decoding and words; the flow: {1000 * flow:.2f} ms"

@@ -12,3 +12,8 @@ def extract(path, **options):
     if path.stem == "v02":
         ctypes.string_at(0)
     return keyframes.extract(path, **options)
+
+
+def count(path, tick):
+    yield from range(1000)
+    time.sleep(600)

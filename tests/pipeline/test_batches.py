@@ -10,6 +10,7 @@ import pytest
 from tests.tables import assert_same
 from vidtarget import read
 from vidtarget.errors import DataError, UsageError
+from vidtarget.media import isolation
 from vidtarget.pipeline import decoding
 from vidtarget.pipeline.features import codebook, features
 from vidtarget.pipeline.info import info
@@ -180,3 +181,10 @@ def test_the_breaks_of_two_videos_are_not_merged_into_one_playlist(tmp_path):
         write_records(path, Records("breaks", {"time": np.ones(1)}, notes={"video": path.stem}))
     with pytest.raises(DataError, match="holds records"):
         merge(paths, tmp_path / "both.h5")
+
+
+def test_a_decoder_that_streams_is_stopped_when_it_hangs(tmp_path):
+    got = []
+    with pytest.raises(DataError, match="no progress"):
+        got.extend(isolation.stream("tests.pipeline.faulty:count", tmp_path, {}, timeout=1))
+    assert got == list(range(1000))

@@ -58,7 +58,7 @@ def command(
 
     Breaks lie at changes of scene, away from speech, from both ends and from each other.
     """
-    from vidtarget.pipeline.isolation import warm_up
+    from vidtarget.media.isolation import warm_up
 
     warm_up()
     from vidtarget.ads.breaks import Options

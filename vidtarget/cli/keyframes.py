@@ -39,7 +39,7 @@ def command(
     does only new or changed videos, and drops the ones that are gone.
     """
     if not scheduler:
-        from vidtarget.pipeline.isolation import warm_up
+        from vidtarget.media.isolation import warm_up
 
         warm_up()
     from vidtarget.pipeline.keyframes import keyframes

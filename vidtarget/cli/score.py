@@ -53,7 +53,7 @@ def command(
 
     It looks at a bounded sample of distinct frames from across the video, and needs no training.
     """
-    from vidtarget.pipeline.isolation import warm_up
+    from vidtarget.media.isolation import warm_up
 
     warm_up()
     from vidtarget.pipeline.score import make_plan, score_each, warm_encoder

@@ -15,7 +15,7 @@ import numpy as np
 
 from vidtarget.errors import DataError
 from vidtarget.features import tracking
-from vidtarget.media import jpeg, window
+from vidtarget.media import isolation, jpeg
 from vidtarget.store.table import Keyframes
 
 SECONDS = 3.0
@@ -28,6 +28,7 @@ LEAST_GAP = 1 / 39
 PIECE_FRAMES = 200
 SIDES = (16, 480)
 """The least and the most pixels on either side of a frame that is tracked."""
+_GREY_FRAMES = "vidtarget.media.window:grey_frames"
 
 Frame = tuple[int, float, np.ndarray]
 
@@ -100,9 +101,10 @@ def _source_frames(video: Keyframes) -> Iterator[Frame]:
         raise DataError(f"{source} is no longer a file there. {remedy}")
     unseen = dict(enumerate(video.jpegs))
     try:
-        yield from _ticking_off(window.grey_frames(path, windows), video, unseen)
+        frames = isolation.stream(_GREY_FRAMES, Path(path), {"windows": windows})
+        yield from _ticking_off(frames, video, unseen)
     except DataError as error:
-        raise DataError(f"{source} {error}") from error
+        raise DataError(f"{source} cannot be read: {error}") from error
     if unseen:
         time = video.keys.keyframes.time[min(unseen)]
         raise DataError(

@@ -16,9 +16,10 @@ from vidtarget.ads.listing import Listing
 from vidtarget.audience import estimator, prior
 from vidtarget.errors import DataError, UsageError, counted
 from vidtarget.features import kinds
+from vidtarget.media import isolation
 from vidtarget.media.video import Video
 from vidtarget.messages import log, progress
-from vidtarget.pipeline import decoding, isolation
+from vidtarget.pipeline import decoding
 from vidtarget.pipeline.executor import Workers
 from vidtarget.pipeline.predict import audience_step
 from vidtarget.pipeline.sources import Source, find_sources

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from vidtarget import cores
+from vidtarget.media import isolation
 from vidtarget.media.video import Video
-from vidtarget.pipeline import isolation
 from vidtarget.pipeline.sources import Source
 from vidtarget.store.keys import Frames, Keys, Shots, Videos
 from vidtarget.store.step import Step

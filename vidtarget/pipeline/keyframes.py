@@ -10,9 +10,10 @@ from typing import Any
 
 from vidtarget import __version__
 from vidtarget.errors import DataError, UsageError, counted, some
+from vidtarget.media import isolation
 from vidtarget.media.video import ReferenceShot
 from vidtarget.messages import log, progress
-from vidtarget.pipeline import decoding, isolation
+from vidtarget.pipeline import decoding
 from vidtarget.pipeline.executor import Workers
 from vidtarget.pipeline.resume import Journal
 from vidtarget.pipeline.sources import Shard, Source, find_sources

@@ -15,8 +15,8 @@ from vidtarget.errors import DataError, counted, some
 from vidtarget.features import kinds, pooling
 from vidtarget.intent import model as intent_model
 from vidtarget.intent import typology
+from vidtarget.media import isolation
 from vidtarget.messages import log
-from vidtarget.pipeline import isolation
 from vidtarget.pipeline.executor import Workers
 from vidtarget.pipeline.sources import EXTENSIONS
 from vidtarget.pipeline.tables import compute

@@ -16,9 +16,10 @@ from vidtarget.errors import DataError, UsageError
 from vidtarget.features import kinds, pooling
 from vidtarget.intent import model as built_in_intent
 from vidtarget.intent.typology import INTENTS
+from vidtarget.media import isolation
 from vidtarget.media.video import Video
 from vidtarget.messages import progress
-from vidtarget.pipeline import decoding, isolation
+from vidtarget.pipeline import decoding
 from vidtarget.pipeline.executor import Workers
 from vidtarget.pipeline.predict import AUDIENCE_OPS, concept_step, prior_step
 from vidtarget.pipeline.sources import Source

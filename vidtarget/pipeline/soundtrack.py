@@ -12,7 +12,7 @@ import numpy as np
 
 from vidtarget.encoders.voice import FRAME, RATE, Span
 from vidtarget.errors import DataError
-from vidtarget.pipeline import isolation
+from vidtarget.media import isolation
 
 _SAMPLE = np.dtype(np.float16)
 _BLOCK = 10_000 * FRAME

@@ -12,8 +12,8 @@ from vidtarget import cores
 from vidtarget.encoders import voice, whisper
 from vidtarget.encoders.voice import RATE, Span
 from vidtarget.errors import DataError, UsageError, counted
+from vidtarget.media import isolation
 from vidtarget.messages import log, progress
-from vidtarget.pipeline import isolation
 from vidtarget.pipeline.soundtrack import Soundtrack, soundtrack
 from vidtarget.pipeline.sources import Source, find_sources
 from vidtarget.pipeline.webvtt import is_ours, write_webvtt

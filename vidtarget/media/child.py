@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Iterator
 from contextlib import suppress
 from pkgutil import resolve_name
 from queue import SimpleQueue
@@ -49,7 +50,10 @@ def serve() -> None:
         function = resolve_name(name)
         reply("tick", 0.0)
         try:
-            reply("result", function(path, tick=tick, **options))
+            result = function(path, tick=tick, **options)
+            for item in result if isinstance(result, Iterator) else [result]:
+                reply("item", item)
+            reply("end", None)
         except DataError as error:
             reply("error", str(error))
         except Exception as error:

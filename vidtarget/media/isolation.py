@@ -13,34 +13,36 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from queue import Empty, Queue, SimpleQueue
 from typing import Any
 
 from vidtarget.errors import DataError
 
 STALL_SECONDS = 60.0
 _START_SECONDS = 120.0
+_AHEAD = 32
 
 
 class _Child:
     def __init__(self) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "vidtarget.pipeline.decoder"],
+            [sys.executable, "-P", "-m", "vidtarget.media.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=None if os.environ.get("VT_DEBUG") else subprocess.DEVNULL,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
         )
-        self.messages: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+        self.messages: Queue[tuple[str, Any]] = Queue(_AHEAD)
+        _all.add(self)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
         assert self.process.stdout
         with self.process.stdout as pipe, suppress(Exception):
-            while True:
+            while self in _all:
                 self.messages.put(pickle.load(pipe))
         self.messages.put(("died", None))
 
@@ -56,6 +58,9 @@ class _Child:
         self.process.kill()
         with suppress(OSError):
             self.process.stdin.close()
+        with suppress(Empty):  # The listener may be waiting for room.
+            while True:
+                self.messages.get_nowait()
         return self.process.wait()
 
 
@@ -80,14 +85,29 @@ def call(
 
     The child is killed when it reports no progress for `timeout` seconds.
     """
+    (result,) = stream(function, path, options, timeout=timeout, tick=tick)
+    return result
+
+
+def stream(
+    function: str,
+    path: Path,
+    options: dict[str, Any],
+    *,
+    timeout: float = STALL_SECONDS,
+    tick: Callable[[float], object] | None = None,
+) -> Iterator[Any]:
+    """Like `call`, for a function that yields. The child runs only a little ahead."""
     child = _take()
     child.send((function, path.absolute(), options))
     wait, kind = _START_SECONDS, "tick"
     try:
-        while kind == "tick":
+        while kind in ("tick", "item"):
             kind, value = child.messages.get(timeout=wait)
             wait = timeout
-            if kind == "tick" and tick:
+            if kind == "item":
+                yield value
+            elif kind == "tick" and tick:
                 tick(value)
     except Empty:
         raise DataError(
@@ -95,7 +115,7 @@ def call(
             "if its disk is just slow, raise --timeout."
         ) from None
     finally:
-        if kind in ("result", "error"):
+        if kind in ("end", "error"):
             _idle.put(child)
         else:
             code = child.stop()
@@ -104,7 +124,6 @@ def call(
         raise DataError(f"the decoder crashed ({cause}). Convert the file, or replace it.")
     if kind == "error":
         raise DataError(value)
-    return value
 
 
 def _take() -> _Child:
@@ -112,9 +131,7 @@ def _take() -> _Child:
         while (child := _idle.get_nowait()).process.poll() is not None:
             child.stop()
         return child
-    child = _Child()
-    _all.add(child)
-    return child
+    return _Child()
 
 
 @atexit.register
