@@ -137,7 +137,7 @@ class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         text = prefix + "\n".join(map(printable, record.getMessage().split("\n")))
-        if bars := sys.modules.get("tqdm"):
+        if sys.stderr.isatty() and (bars := sys.modules.get("tqdm")):
             bars.tqdm.write(text, file=sys.stderr)
         else:
             print(text, file=sys.stderr)
