@@ -166,8 +166,13 @@ def _interrupt(*_: object) -> NoReturn:
 
 def _interrupt_again(lost: Any) -> None:
     """Python drops an exception that lands in a finaliser, and h5py runs many of those."""
+
+    def soon() -> None:
+        time.sleep(0.01)
+        _thread.interrupt_main()
+
     if lost.exc_type is KeyboardInterrupt:
-        _thread.start_new_thread(lambda: (time.sleep(0.01), _thread.interrupt_main()), ())
+        _thread.start_new_thread(soon, ())
     elif not _interrupted.is_set():
         sys.__unraisablehook__(lost)
 
