@@ -46,6 +46,7 @@ _vt() {
         'features -o' | 'features --output') return ;;
         'features --kind') words='embedding correlogram visual-words plsa edge-pyramid colour-pyramid visterms visterm-pyramid word-clusters colour-sift trajectories object-bank sentiment-bank title tags description text genre sentence description-topics concept-topics' ;;
         'features --codebook') return ;;
+        'features --max-failures') compopt +o default 2>/dev/null; return ;;
         'features -j' | 'features --jobs') compopt +o default 2>/dev/null; return ;;
         'features --scheduler') compopt +o default 2>/dev/null; return ;;
         'features --shard') compopt +o default 2>/dev/null; return ;;
@@ -119,6 +120,7 @@ _vt() {
         'codebook --labels') return ;;
         'codebook --only') return ;;
         'codebook --seed') compopt +o default 2>/dev/null; return ;;
+        'codebook --max-failures') compopt +o default 2>/dev/null; return ;;
         'codebook -j' | 'codebook --jobs') compopt +o default 2>/dev/null; return ;;
         'split -o' | 'split --output') return ;;
         'split --by') words='group random comments' ;;
@@ -178,7 +180,7 @@ _vt() {
         score) flags='--json --model --concepts --base --title --tags --description --campaigns --report --every-shot --top --root --timeout -j --jobs -q --quiet -h --help' ;;
         breaks) flags='--campaigns --top --spacing --margin --over-speech --scenes --model --base --json -o --output --timeout -j --jobs -q --quiet -h --help' ;;
         keyframes) flags='-o --output --method --count --shots --root --max-failures --timeout -j --jobs --scheduler --shard -q --quiet -h --help' ;;
-        features) flags='-o --output --kind --codebook -j --jobs --scheduler --shard -q --quiet -h --help' ;;
+        features) flags='-o --output --kind --codebook --max-failures -j --jobs --scheduler --shard -q --quiet -h --help' ;;
         predict) flags='-o --output --model --concepts --exclusive -j --jobs -q --quiet -h --help' ;;
         estimate) flags='-o --output --model --base --level -j --jobs -q --quiet -h --help' ;;
         intent) flags='-o --output --model --title --tags --description --frames --no-frames --quick --json -j --jobs -q --quiet -h --help' ;;
@@ -189,7 +191,7 @@ _vt() {
         profiles) flags='-o --output --min-users --video -q --quiet -h --help' ;;
         cluster) flags='-o --output -k --assign --labels --only --seed --json -q --quiet -h --help' ;;
         labels) flags='-o --output --target --shares --collected --json -q --quiet -h --help' ;;
-        codebook) flags='-o --output --kind --size --labels --only --seed -j --jobs -q --quiet -h --help' ;;
+        codebook) flags='-o --output --kind --size --labels --only --seed --max-failures -j --jobs -q --quiet -h --help' ;;
         split) flags='-o --output --by --test --folds --viewers --group --label --seed -q --quiet -h --help' ;;
         train) flags='-o --output --labels --audience --method --classifier --second-classifier --exclusive --independent --negatives --drop-rare --from-scratch --prune --keep --only --seed --json -j --jobs --scheduler -q --quiet -h --help' ;;
         fuse) flags='-o --output --rule --normalise --labels --only --save-model --model --join -q --quiet -h --help' ;;

@@ -3,6 +3,7 @@
 import errno
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class DataError(Exception):
@@ -15,6 +16,17 @@ class UsageError(DataError):
     """The options contradict each other or make no sense. `vt` exits with 2."""
 
     exit_code = 2
+
+
+class VideoError(DataError):
+    """One video gives no result, and its batch can go on without it."""
+
+    def __init__(self, video: str, path: Path, cause: str) -> None:
+        super().__init__(video, path, cause)
+        self.video, self.path, self.cause = video, path, cause
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.cause}"
 
 
 def is_disk_full(error: Exception) -> bool:

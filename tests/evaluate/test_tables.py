@@ -163,7 +163,7 @@ def audience(tmp_path):
     centres = {"centres": profiles[:3].astype(np.float32), "names": texts(["x", "y", "z"])}
     step = Step("clusters", {"columns": columns}, centres)
     table = clusters.apply(step, Table(VIDEOS, columns, profiles, Step("import")))
-    write_table(tmp_path / "C.h5", table.take(np.arange(24)[::-1]), "clusters")
+    write_table(tmp_path / "C.h5", table.take(np.arange(24)[::-1]), kind="clusters")
     return tmp_path / "C.h5", table
 
 

@@ -123,7 +123,7 @@ def test_a_rerun_does_only_what_changed(videos, tmp_path, decoded, caplog):
     (videos / "v06.mp4").unlink()
     (videos / "v07.info.json").write_text(json.dumps({"id": "abc", "title": "Seven"}))
     assert run() == ["new", "v05", "v07"]
-    assert "f.h5: 9 videos kept" in caplog.text
+    assert "12 of 12 done (9 kept" in caplog.text
     keyframes([videos], tmp_path / "fresh-k.h5")
     features(tmp_path / "fresh-k.h5", tmp_path / "fresh-f.h5", kind="correlogram", jobs=1)
     assert_same(read(frames), read(tmp_path / "fresh-k.h5"))

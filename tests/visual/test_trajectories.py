@@ -1,6 +1,8 @@
 """The `trajectories` kind on files: windows, frame rates, and sources that give nothing."""
 
+import json
 import shutil
+import time
 
 import cv2
 import numpy as np
@@ -9,7 +11,10 @@ import pytest
 from tests.visual.pictures import sliding, texture
 from vidtarget.errors import DataError
 from vidtarget.features import kinds, motion, trajectories
+from vidtarget.media import isolation
+from vidtarget.media.window import grey_frames
 from vidtarget.media.write import write_clip
+from vidtarget.pipeline.features import features
 from vidtarget.store.files import read_model
 from vidtarget.store.reading import KeyframesFile, TableFile
 
@@ -83,7 +88,7 @@ def test_the_source_must_still_be_the_same_video(folder, tmp_path):
     block = keyframes_of(folder, "across1")
     wanted = extract(folder, block)
     block.keys.videos.path[0] = str(path := tmp_path / "elsewhere.mp4")
-    with pytest.raises(DataError, match=r"elsewhere.mp4, the source of across1, is no longer"):
+    with pytest.raises(DataError, match=r"elsewhere.mp4.*the source of across1 is no longer"):
         extract(folder, block)
     for other in ("across2", "single"):
         shutil.copy(folder / "videos" / f"{other}.mp4", path)
@@ -94,3 +99,67 @@ def test_the_source_must_still_be_the_same_video(folder, tmp_path):
         extract(folder, block)
     shutil.copy(folder / "videos" / "across1.mp4", path)
     np.testing.assert_array_equal(extract(folder, block), wanted)
+
+
+@pytest.fixture
+def moved(folder, vt, tmp_path):
+    """Keyframes of four videos, with the features that they gave before anything was changed."""
+    for name in ("across1", "across2", "down1", "down2"):
+        shutil.copy(folder / "videos" / f"{name}.mp4", tmp_path)
+    shutil.copy(folder / "CB.h5", tmp_path)
+    vt("keyframes", ".", "-o", "K.h5", cwd=tmp_path)
+    vt("features", "K.h5", "--codebook", "CB.h5", "-o", "whole.h5", cwd=tmp_path)
+    return tmp_path
+
+
+def test_a_source_that_fails_costs_that_video_alone(moved, vt):
+    command = ("features", "K.h5", "--codebook", "CB.h5", "-o", "F.h5")
+    (moved / "across2.mp4").rename(moved / "away")
+    done = vt(*command, cwd=moved)
+    assert "across2.mp4 failed" in done.stderr and "3 of 4 done" in done.stderr
+    whole, table = (TableFile(moved / name).read() for name in ("whole.h5", "F.h5"))
+    assert list(table.keys.videos.id) == ["across1", "down1", "down2"]
+    np.testing.assert_array_equal(
+        table.values, whole.values[whole.keys.rows_of(np.array([0, 2, 3]))]
+    )
+    vt("merge", "F.h5", "-o", "merged.h5", cwd=moved)
+    (failed,) = json.loads(vt("info", "merged.h5", "--json", cwd=moved).stdout)["failed"]
+    assert failed["video"] == "across2" and "no longer a file" in failed["cause"]
+
+    (moved / "away").rename(moved / "across2.mp4")
+    assert "4 of 4 done (3 kept" in vt(*command, cwd=moved).stderr
+    np.testing.assert_array_equal(TableFile(moved / "F.h5").read().values, whole.values)
+    assert not len(TableFile(moved / "F.h5").failures["video"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("features", "K.h5", "--codebook", "CB.h5", "-o", "out.h5"),
+        ("codebook", "K.h5", "--kind", "trajectories", "--size", 10, "-o", "out.h5"),
+    ],
+)
+def test_too_many_failures_write_nothing(moved, vt, command):
+    (moved / "across1.mp4").unlink()
+    (moved / "down2.mp4").write_text("not a video")
+    refused = vt(*command, cwd=moved, code=1)
+    assert "2 of 4 done" in refused.stderr and "--max-failures" in refused.stderr
+    assert not (moved / "out.h5").exists()
+    assert "down2.mp4 failed" in vt(*command, "--max-failures", "50%", cwd=moved).stderr
+    assert (moved / "out.h5").exists()
+
+
+def test_a_decoder_that_hangs_costs_that_video_alone(moved, monkeypatch):
+    monkeypatch.setattr(motion, "_GREY_FRAMES", f"{__name__}:frames_or_a_hang")
+    monkeypatch.setattr(isolation, "STALL_SECONDS", 1)
+    features(moved / "K.h5", moved / "F.h5", codebook=moved / "CB.h5")
+    table = TableFile(moved / "F.h5")
+    assert list(table.keys.videos.id) == ["across1", "across2", "down2"]
+    (cause,) = table.failures["cause"]
+    assert "no progress" in cause and "--timeout" not in cause
+
+
+def frames_or_a_hang(path, windows, tick):
+    if path.stem == "down1":
+        time.sleep(600)
+    return grey_frames(path, windows, tick=tick)

@@ -23,9 +23,20 @@ def command(
     ] = None,
     only: options.Only = None,
     seed: options.Seed = 0,
+    max_failures: options.MaxFailures = None,
     jobs: options.Jobs = None,
 ) -> None:
     """Learn the vocabulary for a kind of feature."""
     from vidtarget.pipeline.features import codebook
 
-    codebook(source, output, kind=kind, size=size, labels=labels, only=only, seed=seed, jobs=jobs)
+    codebook(
+        source,
+        output,
+        kind=kind,
+        size=size,
+        labels=labels,
+        only=only,
+        seed=seed,
+        max_failures=max_failures,
+        jobs=jobs,
+    )

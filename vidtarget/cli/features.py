@@ -20,6 +20,7 @@ def command(
     codebook: Annotated[
         Path | None, Option(metavar="FILE", help="From `vt codebook`, for kinds that need one.")
     ] = None,
+    max_failures: options.MaxFailures = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     shard: options.Shard = None,
@@ -31,5 +32,12 @@ def command(
     from vidtarget.pipeline.features import features
 
     features(
-        source, output, kind=kind, codebook=codebook, jobs=jobs, scheduler=scheduler, shard=shard
+        source,
+        output,
+        kind=kind,
+        codebook=codebook,
+        max_failures=max_failures,
+        jobs=jobs,
+        scheduler=scheduler,
+        shard=shard,
     )

@@ -24,10 +24,7 @@ def command(
         Path | None, Option(metavar="FILE", help="Reference shots (CSV), instead of detection.")
     ] = None,
     root: options.Root = None,
-    max_failures: Annotated[
-        str | None,
-        Option(metavar="N|N%", help="Videos that may fail. Default: 5% or one, whichever is more."),
-    ] = None,
+    max_failures: options.MaxFailures = None,
     timeout: options.Timeout = 60,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,

@@ -35,6 +35,10 @@ Timeout = Annotated[
     float,
     Option(metavar="SECONDS", min=0.5, max=1e6, help="Give up on a decoder stuck for this long."),
 ]
+MaxFailures = Annotated[
+    str | None,
+    Option(metavar="N|N%", help="Videos that may fail. Default: 5% or one, whichever is more."),
+]
 Concepts = Annotated[
     Path | None,
     Option(

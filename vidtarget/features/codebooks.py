@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from vidtarget.errors import DataError, UsageError
+from vidtarget.errors import DataError, UsageError, VideoError
 from vidtarget.features import frames, quantiser
 from vidtarget.features.kinds import Corpus
 from vidtarget.features.quantiser import Quantiser
 from vidtarget.messages import progress
+from vidtarget.store.failures import Failures, without_failures
 from vidtarget.store.step import Step
 from vidtarget.store.table import Keyframes, Table
 
@@ -86,11 +87,15 @@ class Bag:
     def _sample(self, corpus: Corpus, rows: np.ndarray, each: int) -> np.ndarray:
         starts = range(0, len(rows), self.task_keyframes)
         tasks = ((at, corpus.source.read(rows[at : at + self.task_keyframes])) for at in starts)
-        drawn = []
+        drawn: list[np.ndarray] = []
+        videos = np.unique(corpus.source.keys.video_of_row[rows])
+        failures = Failures(len(videos), corpus.max_failures)
         with progress(corpus.kind, len(rows), unit="keyframe") as bar:
-            for some in corpus.map(partial(_draw, self.describe, each, corpus.seed), tasks):
-                drawn += some
-                bar.update(len(some))
+            for some, errors in corpus.map(partial(_draw, self.describe, each, corpus.seed), tasks):
+                failures.add(*errors)
+                drawn += some or []
+                bar.update(min(self.task_keyframes, len(rows) - bar.n))
+        failures.check("no codebook was learned", "raise --max-failures")
         return np.concatenate(drawn)
 
 
@@ -110,7 +115,11 @@ def _draw(
     each: int,
     seed: int,
     task: tuple[int, Keyframes],
-) -> list[np.ndarray]:
+) -> tuple[list[np.ndarray] | None, list[VideoError]]:
     position, block = task
-    rng = np.random.default_rng([seed, position])
-    return [found[rng.permutation(len(found))[:each]] for found in describe(block)]
+
+    def draw(block: Keyframes) -> list[np.ndarray]:
+        rng = np.random.default_rng([seed, position])
+        return [found[rng.permutation(len(found))[:each]] for found in describe(block)]
+
+    return without_failures(draw, block)

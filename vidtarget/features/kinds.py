@@ -30,6 +30,7 @@ class Corpus:
     categories: list[np.ndarray] | None = None
     """With labels: the source's rows for each label, and last those with no label."""
     map: Map = map
+    max_failures: str | None = None
 
 
 def build(kind: str = "embedding", codebook: Step | None = None) -> Step:

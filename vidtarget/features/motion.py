@@ -13,7 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from vidtarget.errors import DataError
+from vidtarget.errors import DataError, VideoError
 from vidtarget.features import tracking
 from vidtarget.media import isolation, jpeg
 from vidtarget.store.table import Keyframes
@@ -93,23 +93,22 @@ def _resized(picture: np.ndarray) -> np.ndarray:
 
 
 def _source_frames(video: Keyframes) -> Iterator[Frame]:
-    name, path = video.keys.videos.id[0], video.keys.videos.path[0]
+    name, path = video.keys.videos.id[0], Path(video.keys.videos.path[0])
     windows = [(time - SECONDS / 2, time + SECONDS / 2) for time in video.keys.keyframes.time]
-    source = f"trajectories are read from the video itself, but {path}, the source of {name},"
+    source = f"trajectories are read from the video itself, but the source of {name}"
     remedy = "Put the original back, or run `vt keyframes` again."
-    if not Path(path).is_file():
-        raise DataError(f"{source} is no longer a file there. {remedy}")
+    if not path.is_file():
+        raise VideoError(name, path, f"{source} is no longer a file there. {remedy}")
     unseen = dict(enumerate(video.jpegs))
     try:
-        frames = isolation.stream(_GREY_FRAMES, Path(path), {"windows": windows})
+        frames = isolation.stream(_GREY_FRAMES, path, {"windows": windows})
         yield from _ticking_off(frames, video, unseen)
     except DataError as error:
-        raise DataError(f"{source} cannot be read: {error}") from error
+        raise VideoError(name, path, f"{source} cannot be read: {error}") from error
     if unseen:
         time = video.keys.keyframes.time[min(unseen)]
-        raise DataError(
-            f"{source} has changed: at {time:.1f} s it no longer shows its keyframe. {remedy}"
-        )
+        change = f"at {time:.1f} s it no longer shows its keyframe"
+        raise VideoError(name, path, f"{source} has changed: {change}. {remedy}")
 
 
 def _ticking_off(

@@ -21,6 +21,8 @@ class Kind:
     """What it is computed from: keyframes, the metadata or transcripts in any keys, or a table."""
     codebook: str | None = None
     """The kind of codebook that it needs."""
+    transcripts: bool = False
+    """Whether it reads what is said in each shot."""
 
     def load(self) -> ModuleType:
         return import_module(f"vidtarget.{self.module}")
@@ -35,7 +37,7 @@ KINDS = {
     "colour-pyramid": Kind("features.colour_pyramid", "frames"),
     "visterms": Kind("features.visterms", "frames", "visterms"),
     "visterm-pyramid": Kind("features.visterms", "frames", "visterms"),
-    "word-clusters": Kind("features.word_clusters", "text", "word-clusters"),
+    "word-clusters": Kind("features.word_clusters", "text", "word-clusters", transcripts=True),
     "colour-sift": Kind("features.colour_sift", "frames", "colour-sift"),
     "trajectories": Kind("features.trajectories", "frames", "trajectories"),
     "object-bank": Kind("concepts.banks", "frames"),

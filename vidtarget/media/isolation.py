@@ -78,12 +78,13 @@ def call(
     path: Path,
     options: dict[str, Any],
     *,
-    timeout: float = STALL_SECONDS,
+    timeout: float | None = None,
     tick: Callable[[float], object] | None = None,
 ) -> Any:
     """Run `module:function(path, tick=..., **options)` in a child, and return its result.
 
-    The child is killed when it reports no progress for `timeout` seconds.
+    The child is killed when it reports no progress for `timeout` seconds, which a command's
+    `--timeout` gives; or for `STALL_SECONDS`, where users have no such option.
     """
     (result,) = stream(function, path, options, timeout=timeout, tick=tick)
     return result
@@ -94,7 +95,7 @@ def stream(
     path: Path,
     options: dict[str, Any],
     *,
-    timeout: float = STALL_SECONDS,
+    timeout: float | None = None,
     tick: Callable[[float], object] | None = None,
 ) -> Iterator[Any]:
     """Like `call`, for a function that yields. The child runs only a little ahead."""
@@ -104,15 +105,16 @@ def stream(
     try:
         while kind in ("tick", "item"):
             kind, value = child.messages.get(timeout=wait)
-            wait = timeout
+            wait = timeout or STALL_SECONDS
             if kind == "item":
                 yield value
             elif kind == "tick" and tick:
                 tick(value)
     except Empty:
+        remedy = "raise --timeout" if timeout else "copy the file to a faster one"
         raise DataError(
             f"the decoder made no progress for {wait:g} seconds. The file is probably damaged; "
-            "if its disk is just slow, raise --timeout."
+            f"if its disk is just slow, {remedy}."
         ) from None
     finally:
         if kind in ("end", "error"):

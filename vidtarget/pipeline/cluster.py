@@ -75,7 +75,7 @@ def cluster(
             step = clusters.fit(profiles, columns, k or clusters.CLUSTERS, seed=seed)
         placed = clusters.apply(step, table, str(source))
         summary = summarise(placed, labels, f"{source} with --only" if only else source)
-        write_table(scratch, placed, "clusters")
+        write_table(scratch, placed, kind="clusters")
     return summary
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from vidtarget.errors import UsageError
@@ -15,10 +16,10 @@ from vidtarget.pipeline.evaluation.result import Evaluation
 from vidtarget.pipeline.evaluation.scores import Scores
 from vidtarget.pipeline.evaluation.trial import Options
 from vidtarget.readers import trec
-from vidtarget.readers.labels import read_labels
+from vidtarget.readers.labels import Label, read_labels
 from vidtarget.store.atomic import replacing
 from vidtarget.store.files import read_header, write_records
-from vidtarget.store.hdf import is_hdf5
+from vidtarget.store.hdf import is_stored
 from vidtarget.store.keys import Level
 from vidtarget.store.reading import TableFile
 
@@ -64,7 +65,7 @@ class _Judge:
         self, truth: Path, rules: runs.Rules, level: Level | None, pool: Rule, *, all_tables: bool
     ) -> None:
         self.truth, self.level, self.pool = truth, level, pool
-        is_qrels = not _is_stored(truth) and trec.is_qrels(truth, expected=not all_tables)
+        is_qrels = not is_stored(truth) and trec.is_qrels(truth, expected=not all_tables)
         self.qrels = runs.Qrels(truth, rules) if is_qrels else None
         if not is_qrels and rules != runs.Rules():
             raise UsageError(
@@ -77,20 +78,23 @@ class _Judge:
             raise UsageError("qrels judge shots or videos. Drop --keyframes and --level keyframe.")
         if not all(map(_is_table, paths)):
             return self._run(paths, options)
+        files = [TableFile(path) for path in paths]
         if self.qrels:
-            level = self.level or self.qrels.level_for(TableFile(paths[0]).keys)
-            return runs.evaluate_scores(Scores(paths, level, self.pool), self.qrels, options)
+            level = self.level or self.qrels.level_for(files[0].keys)
+            return runs.evaluate_scores(Scores(files, level, self.pool), self.qrels, options)
         if not self.level and not options.keyframes:
-            self.level = self._judged_level(paths[0])
-        scores = Scores(paths, self.level, self.pool)
+            by_shot = any(label.shot for label in self.labels or ())
+            self.level = "shot" if by_shot and files[0].keys.finer_than("video") else "video"
+        scores = Scores(files, self.level, self.pool)
         self.level = scores.keys.level
-        kind = audiences if _is_stored(self.truth) else labels
-        return kind.evaluate(scores, self.truth, options)
+        if self.labels is None:
+            return audiences.evaluate(scores, self.truth, options)
+        return labels.evaluate(scores, self.labels, self.truth, options)
 
-    def _judged_level(self, scores: Path) -> Level:
-        """Shots, if the labels name any and the table has them; or else videos."""
-        by_shot = not _is_stored(self.truth) and any(one.shot for one in read_labels(self.truth))
-        return "shot" if by_shot and TableFile(scores).keys.finer_than("video") else "video"
+    @cached_property
+    def labels(self) -> list[Label] | None:
+        """None if the truth is a table of audiences."""
+        return None if is_stored(self.truth) else read_labels(self.truth)
 
     def _run(self, paths: list[Path], options: Options) -> Evaluation:
         if len(paths) > 1:
@@ -102,13 +106,9 @@ class _Judge:
             )
         if options.only:
             raise UsageError("--only is for tables: a run names no videos. Drop it.")
-        run = runs.read_hits(paths[0]) if _is_stored(paths[0]) else trec.read_run(paths[0])
+        run = runs.read_hits(paths[0]) if is_stored(paths[0]) else trec.read_run(paths[0])
         return runs.evaluate_run(run, paths[0], self.qrels, options)
 
 
 def _is_table(path: Path) -> bool:
-    return _is_stored(path) and read_header(path).kind != "records"
-
-
-def _is_stored(path: Path) -> bool:
-    return path.suffix == ".h5" or is_hdf5(path)
+    return is_stored(path) and read_header(path).kind != "records"

@@ -117,8 +117,7 @@ def _blocks(path: Path, part: str | None) -> Iterator[tuple[Records, tuple[str, 
         if file.keys.level != "video":
             shots = file.keys.at("shot")
             parts["shots"] = _key_columns(shots, frames=True) | {"text": shots.shots.text}
-        if isinstance(file, KeyframesFile):
-            parts["failures"] = dict(file.failures)
+        parts["failures"] = dict(file.failures)
         main = _key_columns(file.keys, frames=True)
         yield Records(kind, _part(parts, part, path, main)), (), no_numbers
         return

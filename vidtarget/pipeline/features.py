@@ -26,6 +26,7 @@ def features(
     *,
     kind: str | None = None,
     codebook: Path | None = None,
+    max_failures: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     shard: str | None = None,
@@ -40,7 +41,16 @@ def features(
         if step.op == "feature" and KINDS[kind].source == "frames":
             _require_source(kind, rows)
         workers = Workers(jobs, scheduler)
-        apply_to_file(step, codebook or kind, rows, output, scratch, workers=workers, shard=part)
+        apply_to_file(
+            step,
+            codebook or kind,
+            rows,
+            output,
+            scratch,
+            workers=workers,
+            shard=part,
+            max_failures=max_failures,
+        )
 
 
 def codebook(
@@ -52,6 +62,7 @@ def codebook(
     labels: Path | None = None,
     only: Path | None = None,
     seed: int = 0,
+    max_failures: str | None = None,
     jobs: int | None = None,
 ) -> None:
     """Learn the vocabulary that a kind of feature needs."""
@@ -72,7 +83,7 @@ def codebook(
             videos = np.unique(rows.keys.video_of_row[truth.rows])
         else:
             videos = narrow(rows.keys, only, source)
-        corpus = kinds.Corpus(kind, rows, videos, size, seed, categories, workers.map)
+        corpus = kinds.Corpus(kind, rows, videos, size, seed, categories, workers.map, max_failures)
         learned = KINDS[kind].load().learn(corpus)
         if KINDS[kind].source == "table" and not learned.inputs:
             learned = replace(learned, inputs=(pooling.unpooled(rows.step),))

@@ -43,8 +43,9 @@ def _about_rows(file: TableFile | KeyframesFile) -> dict[str, Any]:
         for video, cause in zip(videos.id, videos.damage, strict=True)
         if cause
     ]
+    facts["failed"] = list(Records("failures", file.failures).rows())
     if isinstance(file, KeyframesFile):
-        return facts | {"failed": list(Records("failures", file.failures).rows())}
+        return facts
     return facts | {"columns": list(file.columns), "sparse": file.sparse}
 
 

@@ -22,6 +22,7 @@ from vidtarget.pipeline.steps import check_fit
 from vidtarget.pipeline.tables import apply_to_file, compute, open_source
 from vidtarget.readers.metadata import typed
 from vidtarget.store.atomic import replacing
+from vidtarget.store.failures import Failures
 from vidtarget.store.files import read_model
 from vidtarget.store.keys import Keys
 from vidtarget.store.reading import HeldKeys, KeyframesFile, Rows
@@ -63,13 +64,15 @@ def intents(
     given = HeldKeys(Path("the text"), source) if isinstance(source, Keys) else _open(source)
     step, rows = _plan(given, model, frames=frames, quick=quick)
     check_fit(step, model or _BUILT_IN, rows)
+    failures = Failures(count := len(rows.keys.videos))
     with Workers(jobs) as workers:
-        for table in compute(step, rows, np.arange(len(rows.keys.videos)), workers):
+        for table in compute(step, rows, np.arange(count), workers, failures):
             used = [None] * len(table) if model else built_in.evidence(step, table.keys)
             values = dense(table.values).astype(float).round(6).tolist()
             for video, row, evidence in zip(table.keys.videos.id, values, used, strict=True):
                 scores = dict(zip(table.columns, row, strict=True))
                 yield {"video": video, "scores": scores, "evidence": evidence}
+    failures.check("the list is incomplete")
 
 
 def typed_keys(title: str | None, tags: str | None, description: str | None) -> Keys:

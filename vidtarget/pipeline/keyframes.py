@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from vidtarget import __version__
-from vidtarget.errors import DataError, UsageError, counted, some
+from vidtarget.errors import DataError, VideoError, counted, some
 from vidtarget.media import isolation
 from vidtarget.media.video import ReferenceShot
 from vidtarget.messages import log, progress
@@ -20,7 +19,8 @@ from vidtarget.pipeline.sources import Shard, Source, find_sources
 from vidtarget.pipeline.truth import match
 from vidtarget.readers.shots import read_shots
 from vidtarget.store.atomic import replacing
-from vidtarget.store.keys import Keys, Videos, texts
+from vidtarget.store.failures import Failures
+from vidtarget.store.keys import Keys, Videos
 from vidtarget.store.step import Step, digest
 from vidtarget.store.table import Keyframes
 from vidtarget.store.writing import write_keyframes
@@ -50,28 +50,14 @@ def keyframes(
     """Find the shots and keyframes of files and folders. Videos are stored in order of id."""
     step = Step("keyframes", {"method": method, "count": count})
     tasks = _plan(find_sources(inputs, root), step, shots, Shard.parse(shard) if shard else None)
-    allowed = _allowed_failures(max_failures, len(tasks))
+    failures = Failures(len(tasks), max_failures)
     stamps = {task.source.id: task.stamp for task in tasks}
     with replacing(output, [shots, *(task.source.path for task in tasks)]) as scratch:
         with Journal(output, scratch, step, stamps, write_keyframes) as journal:
             missing = [task for task in tasks if task.source.id not in journal]
-            failed = _decode(missing, step, timeout, Workers(jobs, scheduler), journal.add)
-        outcome = f"{len(tasks) - len(failed):,} of {len(tasks):,} done"
-        if failed and (len(failed) > allowed or len(failed) == len(tasks)):
-            remedy = "Mend or remove the files that failed"
-            if len(failed) < len(tasks):
-                remedy += ", or raise --max-failures; finished videos are kept for the rerun"
-            raise DataError(f"{outcome}, so {output} was not written. {remedy}.")
-        failures = {
-            "video": texts(source.id for source in failed),
-            "path": texts(str(source.path.absolute()) for source in failed),
-            "cause": texts(failed.values()),
-        }
-        if not journal.up_to_date or failed or len(journal.old.failures["video"]):
-            nothing = Keyframes(Keys("keyframe", Videos.of()), [], step)
-            write_keyframes(scratch, journal.chunks(nothing), failures)
-    kept = f" ({journal.reused:,} kept from an earlier run)" if journal.reused else ""
-    log.info(f"{outcome}{kept}")
+            _decode(missing, step, timeout, Workers(jobs, scheduler), journal.add, failures.add)
+        nothing = Keyframes(Keys("keyframe", Videos.of()), [], step)
+        journal.finish(nothing, failures, "raise --max-failures")
 
 
 def _plan(
@@ -105,29 +91,16 @@ def _references(sources: list[Source], path: Path) -> dict[str, list[ReferenceSh
     return references
 
 
-def _allowed_failures(text: str | None, total: int) -> float:
-    if text is None:
-        return max(1, 0.05 * total)
-    try:
-        allowed = float(text.removesuffix("%")) * total / 100 if "%" in text else int(text)
-    except ValueError:
-        allowed = -1
-    if not allowed >= 0:
-        raise UsageError(f"--max-failures {text} is not a count or a share. Write 10, or 5%.")
-    return allowed
-
-
 def _decode(
     tasks: list[_Task],
     step: Step,
     timeout: float,
     workers: Workers,
     keep: Callable[[Keyframes], None],
-) -> dict[Source, str]:
-    """Hand each finished video to `keep`, and return the cause of each failure, in order of id."""
-    failed: dict[Source, str] = {}
+    fail: Callable[[VideoError], None],
+) -> None:
     if not tasks:
-        return failed
+        return
     shown: dict[str, float] = {}
     layout = "{l_bar}{bar}| {n:.1f}/{total} videos [{elapsed}<{remaining}]"
     with workers, progress("keyframes", len(tasks), bar_format=layout) as bar:
@@ -140,19 +113,17 @@ def _decode(
         work = partial(_one, step, timeout, advance if workers.local else None)
         for source, result in workers.completed(work, tasks):
             advance(source.id, 1.0)
-            if isinstance(result, str):
-                failed[source] = result
-                log.warning(f"{source.path} failed: {result}")
+            if isinstance(result, VideoError):
+                fail(result)
                 continue
             if damage := result.keys.videos.damage[0]:
                 log.warning(f"{source.path} is partial: {damage}")
             keep(result)
-    return dict(sorted(failed.items(), key=lambda failure: failure[0].id))
 
 
 def _one(
     step: Step, timeout: float, advance: Callable[[str, float], None] | None, task: _Task
-) -> tuple[Source, Any]:
+) -> tuple[Source, Keyframes | VideoError]:
     """The source with its keyframes, or with the cause of its failure."""
     source = task.source
     tick = partial(advance, source.id) if advance else None
@@ -162,4 +133,4 @@ def _one(
         )
         return source, decoding.as_keyframes(source, video, step, stamp=task.stamp)
     except DataError as error:
-        return source, str(error)
+        return source, VideoError(source.id, source.path, str(error))

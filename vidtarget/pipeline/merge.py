@@ -39,10 +39,11 @@ def merge(paths: Sequence[Path], output: Path) -> None:
         files: list[Any] = [open_rows(path) for path in paths]
         places = _places(files)
         chunks = gather(files, [places[video] for video in sorted(places)])
+        failures = stack_columns([file.failures for file in files])
         if isinstance(files[0], KeyframesFile):
-            write_keyframes(scratch, chunks, stack_columns([file.failures for file in files]))
+            write_keyframes(scratch, chunks, failures)
         else:
-            write_table(scratch, chunks, files[0].kind)
+            write_table(scratch, chunks, failures, kind=files[0].kind)
     log.info(f"{output}: {counted(len(places), 'video')} from {counted(len(paths), 'file')}")
 
 

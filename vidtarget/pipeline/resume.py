@@ -8,17 +8,19 @@ from __future__ import annotations
 
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic
 
 from vidtarget.errors import DataError
+from vidtarget.messages import log
 from vidtarget.pipeline.merge import Place, gather
 from vidtarget.store.atomic import publish
+from vidtarget.store.failures import Failures
 from vidtarget.store.reading import Rows, open_rows
 from vidtarget.store.step import Step
-from vidtarget.store.table import Block, concat
+from vidtarget.store.table import Block, Columns, concat
 
 _UNSAVED_BYTES = 1 << 26
 
@@ -32,24 +34,24 @@ class Journal(Generic[Block]):
         scratch: Path,
         step: Step,
         stamps: Mapping[str, str],
-        write: Callable[[Path, Iterable[Block]], object],
+        write: Callable[[Path, Iterable[Block], Columns | None], object],
     ) -> None:
-        self._scratch, self._step, self._stamps = scratch, step, stamps
-        self._write: Callable[[Path, Iterable[Block]], object] = write
+        self._target, self._scratch, self._step, self._stamps = target, scratch, step, stamps
+        self._write: Callable[[Path, Iterable[Block], Columns | None], object] = write
         self._sources: list[Rows[Block]] = []
         self._places: dict[str, Place] = {}
         self._unsaved: list[Block] = []
         self._unsaved_bytes = 0
         self._started = self._saved = time.monotonic()
-        self.old: Any = None
+        self._old: Any = None
         """The old output, if it was made by the same step."""
         for path in (target, *sorted(scratch.parent.glob("*.h5"))):
             with suppress(DataError):
                 file = open_rows(path)
                 if file.step.fingerprint == step.fingerprint:
                     self._note(file)
-                    self.old = file if path == target else self.old
-        self.reused = len(self._places)
+                    self._old = file if path == target else self._old
+        self._reused = len(self._places)
 
     def __contains__(self, video: str) -> bool:
         return video in self._places
@@ -70,19 +72,23 @@ class Journal(Generic[Block]):
         if overdue or self._unsaved_bytes > _UNSAVED_BYTES:
             self._save()
 
-    @property
-    def up_to_date(self) -> bool:
-        """Whether the old output already holds exactly the finished videos."""
-        if self.old is None:
-            return False
-        return self._ordered() == [(0, at) for at in range(len(self.old.keys.videos))]
-
-    def chunks(self, empty: Block) -> Iterator[Block]:
-        """All finished videos, in the wanted order; or `empty`, if there are none."""
-        return gather(self._sources, self._ordered()) if self._places else iter([empty])
-
-    def _ordered(self) -> list[Place]:
-        return [self._places[video] for video in self._stamps if video in self._places]
+    def finish(self, empty: Block, failures: Failures, leniency: str) -> None:
+        """Write the finished videos, or `empty`, unless the old output holds just those."""
+        failures.check(
+            f"{self._target} was not written",
+            f"{leniency}; finished videos are kept for the rerun",
+        )
+        places = [self._places[video] for video in self._stamps if video in self._places]
+        if (
+            self._old is None
+            or places != [(0, at) for at in range(len(self._old.keys.videos))]
+            or failures
+            or len(self._old.failures["video"])
+        ):
+            chunks = gather(self._sources, places) if places else [empty]
+            self._write(self._scratch, chunks, failures.columns)
+        kept = f" ({self._reused:,} kept from an earlier run)" if self._reused else ""
+        log.info(f"{failures.outcome}{kept}")
 
     def _note(self, file: Rows[Any]) -> None:
         file.step = self._step  # One copy of the codebook, however many parts there are.
@@ -95,7 +101,7 @@ class Journal(Generic[Block]):
     def _save(self) -> None:
         if self._unsaved:
             part = self._scratch.with_name(f"{uuid.uuid4().hex}.h5")
-            self._write(self._scratch, [concat(self._unsaved)])
+            self._write(self._scratch, [concat(self._unsaved)], None)
             publish(self._scratch, part)
             self._unsaved, self._unsaved_bytes, self._saved = [], 0, time.monotonic()
             self._note(open_rows(part))

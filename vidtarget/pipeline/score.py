@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from vidtarget.audience import prior
 from vidtarget.encoders import siglip
-from vidtarget.errors import DataError, UsageError
+from vidtarget.errors import DataError, UsageError, VideoError
 from vidtarget.features import kinds, pooling
 from vidtarget.intent import model as built_in_intent
 from vidtarget.intent.typology import INTENTS
@@ -84,7 +84,7 @@ def make_plan(
         raise UsageError(f"{rivals} each decide the audience. Keep one.")
     # Embedded subtitles are read only by a pass over the whole file.
     every_shot |= any(
-        step.settings.get("kind") == "word-clusters"
+        step.op == "feature" and kinds.kind_of(step).transcripts
         for top in steps.values()
         for step in top.walk()
     )
@@ -143,10 +143,14 @@ def _score(plan: Plan, source: Source) -> Scored | DataError:
         return DataError(f"{source.path}: {error}")
     run = Runner(keyframes)
     embeddings = run(kinds.build("embedding"))
-    models = {name: run(step) for name, step in plan.models.items()}
+    try:
+        models = {name: run(step) for name, step in plan.models.items()}
+        audience = run(plan.audience)
+    except VideoError as error:
+        return error
     own_intent = next((table for table in models.values() if gives_intent(table)), None)
     intent = run(pooling.build(own_intent.step, "video") if own_intent else built_in_intent.build())
-    concepts, audience = run(plan.concepts), run(plan.audience)
+    concepts = run(plan.concepts)
     matches = None
     if plan.campaigns:
         from vidtarget.ads.matching import match_video

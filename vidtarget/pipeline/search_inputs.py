@@ -21,7 +21,7 @@ from vidtarget.pipeline.steps import run
 from vidtarget.pipeline.truth import match
 from vidtarget.readers.queries import Query, read_queries
 from vidtarget.readers.transcripts import read_documents, read_passages
-from vidtarget.store.hdf import is_hdf5
+from vidtarget.store.hdf import is_stored
 from vidtarget.store.names import find_videos
 from vidtarget.store.reading import HeldKeys, Rows, TableFile, open_rows
 from vidtarget.store.table import Table
@@ -109,7 +109,7 @@ def _given_transcripts(file: Rows[Any], path: Path) -> Transcripts:
 def corpus(path: Path, asked: Sequence[str]) -> WordIndex:
     """Index a file of texts, or the shots' transcripts in one of ours. Warns of unknown words."""
     index = WordIndex(
-        Transcripts.of(open_rows(path).keys).texts if is_hdf5(path) else read_documents(path)
+        Transcripts.of(open_rows(path).keys).texts if is_stored(path) else read_documents(path)
     )
     if not index.vocabulary:
         raise DataError(f"{path} holds no words to count. Name a file of texts as the --corpus.")

@@ -16,7 +16,7 @@ from vidtarget.learn import splits
 from vidtarget.messages import log
 from vidtarget.readers.listing import Listing, count_users
 from vidtarget.store.atomic import replacing
-from vidtarget.store.hdf import is_hdf5
+from vidtarget.store.hdf import is_stored
 from vidtarget.store.keys import Keys
 from vidtarget.store.names import find_videos
 from vidtarget.store.reading import TableFile
@@ -115,7 +115,7 @@ def _wanted(
 
 def _comments(listing: Listing, viewers: Path | None) -> dict[str, float]:
     source = viewers or listing.sheet.path
-    if viewers and is_hdf5(viewers):
+    if viewers and is_stored(viewers):
         known = TableFile(viewers).keys.videos
     elif viewers or "comments" in listing.sheet:
         given = count_users(viewers) if viewers else listing.numbers("comments")

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from vidtarget.errors import DataError, counted
-from vidtarget.messages import log, progress
+from vidtarget.errors import DataError
+from vidtarget.messages import progress
 from vidtarget.pipeline.executor import Workers
 from vidtarget.pipeline.resume import Journal
 from vidtarget.pipeline.sources import Shard
 from vidtarget.pipeline.steps import check_fit, run
-from vidtarget.store.hdf import is_hdf5
+from vidtarget.store.failures import Failures, without_failures
+from vidtarget.store.hdf import is_stored
 from vidtarget.store.keys import Keys
 from vidtarget.store.reading import HeldKeys, KeyframesFile, Rows, open_rows
 from vidtarget.store.step import Step
@@ -28,7 +29,7 @@ _ROWS_PER_TASK = 2048
 
 def open_source(path: Path, *, keys_only: bool = False) -> Rows[Any]:
     """Open keyframes, a table, or a file of metadata."""
-    if is_hdf5(path) or path.suffix == ".h5":
+    if is_stored(path):
         file = open_rows(path)
         return HeldKeys(path, file.keys) if keys_only else file
     from vidtarget.pipeline.metadata import read_keys
@@ -45,6 +46,7 @@ def apply_to_file(
     *,
     workers: Workers | None = None,
     shard: Shard | None = None,
+    max_failures: str | None = None,
 ) -> None:
     """Write `step`'s table for `source` to the `scratch` path of `output`. `model` names the step.
 
@@ -53,36 +55,45 @@ def apply_to_file(
     check_fit(step, model, source)
     ids = source.keys.videos.id
     videos = np.flatnonzero([shard is None or video in shard for video in ids])
+    failures = Failures(len(videos), max_failures)
     empty = Table(source.keys.take(np.arange(0)), (), np.zeros((0, 0)), step)
     with workers or Workers() as workers:
         if not isinstance(source, KeyframesFile):
-            chunks = compute(step, source, videos, workers) if len(videos) else [empty]
+            chunks = compute(step, source, videos, workers, failures) if len(videos) else [empty]
             write_table(scratch, chunks)
             return
         stamps = dict(zip(ids[videos], source.keys.videos.stamp[videos], strict=True))
         with Journal(output, scratch, step, stamps, write_table) as journal:
             missing = videos[[video not in journal for video in stamps]]
-            for chunk in compute(step, source, missing, workers, ordered=False):
+            for chunk in compute(step, source, missing, workers, failures, ordered=False):
                 journal.add(chunk)
-    if not journal.up_to_date:
-        write_table(scratch, journal.chunks(empty))
-    if journal.reused:
-        log.info(f"{output}: {counted(journal.reused, 'video')} kept from an earlier run")
+    journal.finish(empty, failures, "run `vt features` with a higher --max-failures")
 
 
 def compute(
-    step: Step, source: Rows[Any], videos: np.ndarray, workers: Workers, *, ordered: bool = True
+    step: Step,
+    source: Rows[Any],
+    videos: np.ndarray,
+    workers: Workers,
+    failures: Failures,
+    *,
+    ordered: bool = True,
 ) -> Iterator[Table]:
-    """Stream `step`'s table for the videos at these positions."""
+    """Stream `step`'s table for the videos at these positions, less those that fail."""
     rows = _FRAMES_PER_TASK if isinstance(source, KeyframesFile) else _ROWS_PER_TASK
     chunks = source.chunks(videos, min(rows, source.chunk_rows))
-    results = (workers.map if ordered else workers.completed)(partial(_numbers, step), chunks)
+    work = partial(without_failures, partial(_numbers, step))
+    results = (workers.map if ordered else workers.completed)(work, chunks)
     total = int(np.diff(source.keys.video_bounds)[videos].sum())
     sizes = dict(zip(source.keys.videos.id, np.diff(source.keys.video_bounds), strict=True))
     with progress(step.settings.get("kind", step.op), total, unit=source.keys.level) as bar:
-        for keys, columns, values in results:
-            yield Table(keys, columns, values, step)
-            bar.update(int(sum(sizes[video] for video in keys.videos.id)))
+        for numbers, errors in results:
+            failures.add(*errors)
+            done = [error.video for error in errors]
+            if numbers:
+                yield (table := Table(*numbers, step))
+                done.extend(table.keys.videos.id)
+            bar.update(int(sum(sizes[video] for video in done)))
 
 
 def _numbers(step: Step, block: Any) -> tuple[Keys, tuple[str, ...], Any]:

@@ -64,13 +64,16 @@ def match(keys: Keys, names: Sequence[str], source: object, table: object) -> np
 
 
 def read_truth(keys: Keys, path: Path, table: object, only: Path | None = None) -> Truth:
-    """Read labels for the rows of `table`, which has these keys.
+    return line_up(keys, read_labels(path), path, table, only)
+
+
+def line_up(keys: Keys, labels: list[Label], path: Path, table: object, only: Path | None) -> Truth:
+    """Give the labels of the file at `path` to the rows of `table`, which has these keys.
 
     A label without a shot holds for the whole video. A labelled video or shot lacks every concept
     that it is not given. Where the file has judged negative shots (a value of 0, or an empty
     label), shots that it does not list are unjudged and left out; otherwise they are negatives.
     """
-    labels = read_labels(path)
     videos = match(keys, [label.video for label in labels], path, table)
     allowed = narrow(keys, only, table)
     if unlabelled := len(np.setdiff1d(allowed, videos)):

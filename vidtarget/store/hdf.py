@@ -94,8 +94,9 @@ def reading(path: Path, *, vetted: bool = False) -> Iterator[h5py.File]:
         raise DataError(f"{path} is damaged or incomplete ({error}). {_REMAKE}") from error
 
 
-def is_hdf5(path: Path) -> bool:
-    return path.is_file() and h5py.is_hdf5(path)
+def is_stored(path: Path) -> bool:
+    """Whether an input is meant as an HDF5 file, by its name or its content, and not as text."""
+    return path.suffix == ".h5" or (path.is_file() and h5py.is_hdf5(path))
 
 
 def is_ours(path: Path) -> bool:

@@ -19,6 +19,7 @@ import numpy as np
 from vidtarget import limits
 from vidtarget.errors import DataError
 from vidtarget.store import hdf
+from vidtarget.store.failures import Failures
 from vidtarget.store.files import read_header, read_steps, require_kind
 from vidtarget.store.keys import LEVELS, Frames, Keys, Shots, Videos
 from vidtarget.store.step import Step
@@ -78,6 +79,8 @@ class RowFile(Rows[Block]):
             self.kind = require_kind(file, path, *(kinds or self.kinds))
             self.keys = _read_keys(file)
             self.step = read_steps(file)
+            self.failures = _read_failures(file)
+            """The `video`, `path` and `cause` of each input that gave no rows."""
             self._inspect(file)
 
     @abstractmethod
@@ -143,8 +146,6 @@ class KeyframesFile(RowFile[Keyframes]):
         size = len(file["jpeg/bytes"])
         self._offsets = _read_offsets(file["jpeg/ends"][()], size, len(self))
         self.row_bytes = size / max(len(self), 1)
-        self.failures: Columns = hdf.read_columns(file["failures"])
-        """The `video`, `path` and `cause` of each input that gave no keyframes."""
 
     def read(self, rows: np.ndarray | None = None) -> Keyframes:
         keys, rows = self._chosen(rows)
@@ -200,6 +201,10 @@ def _read_keys(file: h5py.File) -> Keys:
         if jumps[0] != 1 or jumps[-1] != 1 or jumps.min() < 0 or jumps.max() > 1:
             raise ValueError("its keys are out of order")
     return Keys(level, videos, shots, frames)
+
+
+def _read_failures(file: h5py.File) -> Columns:
+    return hdf.read_columns(file["failures"]) if "failures" in file else Failures().columns
 
 
 def _read_offsets(ends: np.ndarray, size: int, rows: int) -> np.ndarray:

@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 
 from vidtarget.store import hdf
+from vidtarget.store.failures import Failures
 from vidtarget.store.files import write_steps
 from vidtarget.store.keys import Keys, texts
 from vidtarget.store.table import Block, Columns, Keyframes, Table
@@ -58,13 +59,19 @@ class _Growing:
 
 
 def write_table(
-    path: Path, chunks: Table | Iterable[Table], kind: Literal["table", "clusters"] = "table"
+    path: Path,
+    chunks: Table | Iterable[Table],
+    failures: Columns | None = None,
+    *,
+    kind: Literal["table", "clusters"] = "table",
 ) -> Keys:
     """Write one table, or chunks of one that hold whole videos. Returns the keys written."""
     first, stream = _peek([chunks] if isinstance(chunks, Table) else chunks)
     with hdf.create(path, kind) as (file, disk):
         hdf.write_array(file, "columns", texts(first.columns))
         write_steps(file, first.step)
+        if failures and len(failures["video"]):
+            hdf.write_columns(file, "failures", failures)
         if first.sparse:
             group = file.create_group("values")
             datasets = [_Growing(group, "data"), _Growing(group, "indices")]
@@ -95,8 +102,7 @@ def write_keyframes(
     first, stream = _peek(chunks)
     with hdf.create(path, "keyframes") as (file, disk):
         write_steps(file, first.step)
-        none = {name: texts([]) for name in ("video", "path", "cause")}
-        hdf.write_columns(file, "failures", failures or none)
+        hdf.write_columns(file, "failures", failures or Failures().columns)
         group = file.create_group("jpeg")
         images = _Growing(group, "bytes")
         keys, lengths = [], []

@@ -12,11 +12,12 @@ from vidtarget.messages import log
 from vidtarget.pipeline.evaluation.result import Evaluation
 from vidtarget.pipeline.evaluation.scores import Scores
 from vidtarget.pipeline.evaluation.trial import Options, Trial
-from vidtarget.pipeline.truth import read_truth
+from vidtarget.pipeline.truth import line_up
+from vidtarget.readers.labels import Label
 
 
-def evaluate(scores: Scores, path: Path, options: Options) -> Evaluation:
-    truth = read_truth(scores.keys, path, scores.name, options.only)
+def evaluate(scores: Scores, labels: list[Label], path: Path, options: Options) -> Evaluation:
+    truth = line_up(scores.keys, labels, path, scores.name, options.only)
     columns = scores.find(truth.names)
     if not columns:
         raise DataError(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -22,9 +21,9 @@ class Scores:
     """Rows are pooled as they are read. Of several tables, each video comes from the one whose
     model was not trained on it."""
 
-    def __init__(self, paths: Sequence[Path], level: Level | None, rule: pooling.Rule) -> None:
-        self.files = [TableFile(path) for path in paths]
-        self.name = some(paths, 2)
+    def __init__(self, files: Sequence[TableFile], level: Level | None, rule: pooling.Rule) -> None:
+        self.files = files
+        self.name = some((file.path for file in files), 2)
         self.columns, self.rule = self.files[0].columns, rule
         level = level or self.files[0].keys.level
         for file in self.files:
