@@ -7,10 +7,15 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("VT_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -103,26 +108,32 @@ def keyframes(collection: str) -> Path:
 
 
 def _watch(words: list[str], cwd: Path) -> Usage:
-    import psutil
-
-    peak = 0
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         start = time.perf_counter()
-        child = psutil.Popen(words, stdout=out, stderr=err, cwd=cwd)
-        polls = 0
-        while child.poll() is None:
-            polls += 1
-            if polls % 10 == 0:
-                try:
-                    family = [child, *child.children(recursive=True)]
-                    peak = max(peak, sum(member.memory_info().rss for member in family))
-                except psutil.Error:
-                    pass
-            time.sleep(0.005)
-        seconds = time.perf_counter() - start
+        child = subprocess.Popen(words, stdout=out, stderr=err, cwd=cwd)
+        ended = threading.Event()
+        with ThreadPoolExecutor(1) as watcher:
+            sampled = watcher.submit(_peak_bytes, child.pid, ended)
+            try:
+                code = child.wait()
+                seconds = time.perf_counter() - start
+            finally:
+                ended.set()
         out.seek(0)
         err.seek(0)
-        if child.returncode:
+        if code:
             print(err.read().decode(errors="replace"), file=sys.stderr)
-            raise subprocess.CalledProcessError(child.returncode, words)
-        return Usage(seconds, peak / 1e6, out.read().decode())
+            raise subprocess.CalledProcessError(code, words)
+        return Usage(seconds, sampled.result() / 1e6, out.read().decode())
+
+
+def _peak_bytes(pid: int, ended: threading.Event) -> int:
+    """Finding children is slow, so it is done seldom: watching takes a share of the cores too."""
+    peak, looks = 0, 0
+    while not ended.wait(0.05):
+        with suppress(psutil.Error):
+            if looks < 4 or looks % 10 == 0:
+                family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        looks += 1
+    return peak

@@ -7,6 +7,7 @@ Only the module of the command that runs is loaded.
 from __future__ import annotations
 
 import _thread
+import gc
 import io
 import logging
 import os
@@ -144,6 +145,9 @@ class _Messages(logging.Handler):
 
 
 def main() -> NoReturn:
+    # After loading, and after each product, idle OpenBLAS threads would spin for 2^28 cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    gc.set_threshold(10_000)  # At Python's default, collecting takes a tenth of the time to import.
     log.addHandler(_Messages())
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -44,7 +44,7 @@ def serve() -> None:
             reply("tick", fraction)
 
     threading.Thread(target=listen, daemon=True).start()
-    resolve_name("vidtarget.media.video")
+    resolve_name("vidtarget.media.sample")  # PyAV and OpenCV load before the first video comes.
     while True:
         name, path, options = requests.get()
         function = resolve_name(name)
