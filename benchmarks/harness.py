@@ -55,6 +55,13 @@ def speedup(name: str, ours: float, peer: float, peer_name: str, at_least: float
     return Figure(name, peer / ours, "x", at_least=at_least, detail=detail)
 
 
+def beside(name: str, ours: Usage, peer: Usage, peer_name: str) -> Figure:
+    """Like `speedup`, with the usual target, for two processes and with the memory of both."""
+    mine, theirs = (f"{one.seconds:.3g} s in {one.megabytes:,.0f} MB" for one in (ours, peer))
+    detail = f"{mine}; {peer_name}: {theirs}"
+    return Figure(name, peer.seconds / ours.seconds, "x", at_least=2, detail=detail)
+
+
 def growth(name: str, small: Usage, large: Usage, megabytes: float = 2000) -> list[Figure]:
     """State how a command copes with about ten times the input."""
     detail = f"{small.seconds:.3g} s, then {large.seconds:.3g} s"

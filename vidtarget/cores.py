@@ -1,10 +1,14 @@
 """How many threads the running piece of work may use, so that pools never nest."""
 
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, TypeVar
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _allowed: ContextVar[int | None] = ContextVar("allowed", default=None)
 
 
@@ -25,3 +29,22 @@ def limited(threads: int) -> Iterator[None]:
         yield
     finally:
         _allowed.reset(token)
+
+
+def map_ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """Like `map`, on several threads. Only a few items are held at a time."""
+    if threads <= 1:
+        yield from map(function, items)
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        running: deque[Any] = deque()
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)

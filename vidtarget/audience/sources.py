@@ -17,6 +17,8 @@ from vidtarget.readers.audience_tally import Tally
 from vidtarget.readers.audience_terms import ALL_AGES, EITHER, OLDEST
 
 UNNAMED = "channel"
+_SCATTER = np.int64(0x61C8864680B583EB)
+"""Spreads videos over 64 bits, so that a video and the hash of a user make one hash."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,10 +134,11 @@ def _votes(tallies: Sequence[Tally]) -> Source:
     """Count each user once for each video, by their first usable row."""
     video = np.concatenate(_videos(tallies)[1])
     user = np.concatenate([tally.amounts for tally in tallies])
-    order = np.lexsort((user, video))
-    video, user = video[order], user[order]
-    first = np.ones(len(order), bool)
-    first[order[1:]] = (video[1:] != video[:-1]) | (user[1:] != user[:-1])
+    votes = user.astype(np.int64) + video * _SCATTER
+    order = np.argsort(votes)
+    starts = np.flatnonzero(np.r_[True, np.diff(votes[order]) != 0])
+    first = np.zeros(len(order), bool)
+    first[np.minimum.reduceat(order, starts)] = True
     if repeats := len(first) - int(first.sum()):
         log.info(f"a user has one vote for a video: {counted(repeats, 'repeat')} left out")
     return _total(tallies, np.split(first, np.cumsum([len(tally) for tally in tallies])[:-1]))

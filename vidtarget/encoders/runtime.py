@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -17,11 +16,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from vidtarget.cores import map_ahead
 from vidtarget.encoders.cache import cached
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from onnxruntime import InferenceSession
 
 GRAPH = "graph.onnx"
@@ -69,23 +67,7 @@ def run_each(
 ) -> Iterator[np.ndarray]:
     """The output for each input, in order. Only a few inputs are held at a time."""
     name = session.get_inputs()[0].name
-
-    def run(array: np.ndarray) -> np.ndarray:
-        return session.run(None, {name: array})[0]
-
-    if threads <= 1:
-        yield from map(run, inputs)
-        return
-
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[np.ndarray]] = deque()
-        for array in inputs:
-            running.append(pool.submit(run, array))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+    return map_ahead(lambda array: session.run(None, {name: array})[0], inputs, threads)
 
 
 def import_runtime() -> ModuleType:

@@ -37,8 +37,12 @@ def csv_lines(path: Path, part: str | None = None) -> Iterator[str]:
             yield from cells
         elif len(records):
             # orjson prints the shortest text that reads back as the same float32, and fast.
-            text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()
-            rows = text[2:-2].replace("null", "").split("],[")
+            rows = (
+                orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].decode()
+                for row in numbers
+            )
+            if not np.isfinite(numbers).all():
+                rows = (row.replace("null", "") for row in rows)
             yield from map(",".join, zip(cells, rows, strict=True))
 
 

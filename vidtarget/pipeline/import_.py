@@ -11,9 +11,9 @@ import numpy as np
 
 from vidtarget.errors import DataError, counted
 from vidtarget.messages import log
-from vidtarget.readers.matrix import MatrixSheet, RowKey
+from vidtarget.readers.matrix import MatrixSheet, RowKeys
 from vidtarget.store.atomic import replacing
-from vidtarget.store.keys import Frames, Keys, Level, Shots, Videos, texts
+from vidtarget.store.keys import Frames, Keys, Shots, Videos, texts
 from vidtarget.store.reading import CHUNK_BYTES, batches
 from vidtarget.store.step import Step
 from vidtarget.store.table import Table
@@ -25,45 +25,41 @@ def import_table(path: Path, output: Path) -> None:
     with replacing(output, [path]) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as spool:
         sheet = MatrixSheet(path)
         row_keys = []
-        for key, numbers in sheet:
-            row_keys.append(key)
+        for some, numbers in sheet:
+            row_keys.append(some)
             spool.write(numbers.data)
         if not row_keys:
             raise DataError(f"{path} has a header but no rows. Add a row for each video.")
         spool.flush()
-        keys, order = _keys(row_keys, sheet.level, path)
+        keys, order = _keys(RowKeys(*map(np.concatenate, zip(*row_keys, strict=True))), sheet, path)
         write_table(scratch, _chunks(keys, order, sheet.columns, spool))
     size = f"{counted(len(keys), keys.level)} x {counted(len(sheet.columns), 'column')}"
     log.info(f"{output}: {size}")
 
 
-def _keys(rows: list[RowKey], level: Level, path: Path) -> tuple[Keys, np.ndarray]:
+def _keys(rows: RowKeys, sheet: MatrixSheet, path: Path) -> tuple[Keys, np.ndarray]:
     """The keys, with videos and shots in order of first mention; and each one's row in the file."""
-    videos: dict[str, int] = {}
-    shots: dict[tuple[str, str], int] = {}
-    video = np.array([videos.setdefault(row.video, len(videos)) for row in rows])
-    shot = np.array([shots.setdefault((row.video, row.shot), len(shots)) for row in rows])
-    time = np.array([row.time for row in rows])
-    order = np.lexsort((time, shot, video))
-    new_shot = np.diff(shot[order], prepend=-1) != 0
-    for at in np.flatnonzero(~new_shot[1:] & (np.diff(time[order]) == 0))[:1]:
-        first, second = rows[order[at]], rows[order[at + 1]]
+    pairs = rows.video * len(sheet.shots) + rows.shot
+    _, mentions, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    order = np.lexsort((rows.time, mentions[pair], rows.video))
+    new_shot = np.diff(pair[order], prepend=-1) != 0
+    videos = Videos.of(id=texts(sheet.videos))
+    for at in np.flatnonzero(~new_shot[1:] & (np.diff(rows.time[order]) == 0))[:1]:
+        first, second = rows.line[order[at : at + 2]]
         raise DataError(
-            f"{path}, lines {first.line} and {second.line}: two rows for one {level} of "
-            f"{first.video}. Keep one, or tell them apart with a `shot` or `time` column."
+            f"{path}, lines {first} and {second}: two rows for one {sheet.level} of "
+            f"{videos.id[rows.video[order[at]]]}. Keep one, or tell them apart with a `shot` or "
+            "`time` column."
         )
-    keys = Keys("video", Videos.of(id=texts(videos)))
-    if level == "video":
-        return keys, order
-    firsts = [rows[row] for row in order[new_shot]]
-    listed = Shots.of(
-        video=video[order[new_shot]],
-        name=[row.shot for row in firsts],
-        start=[row.start for row in firsts],
-        end=[row.end for row in firsts],
+    firsts = order[new_shot]
+    shots = Shots.of(
+        video=rows.video[firsts],
+        name=texts(sheet.shots)[rows.shot[firsts]],
+        start=rows.start[firsts],
+        end=rows.end[firsts],
     )
-    frames = Frames.of(shot=np.cumsum(new_shot) - 1, time=time[order])
-    return Keys("keyframe", keys.videos, listed, frames).at(level), order
+    frames = Frames.of(shot=np.cumsum(new_shot) - 1, time=rows.time[order])
+    return Keys("keyframe", videos, shots, frames).at(sheet.level), order
 
 
 def _chunks(keys: Keys, order: np.ndarray, columns: list[str], spool: IO[bytes]) -> Iterator[Table]:
@@ -71,4 +67,4 @@ def _chunks(keys: Keys, order: np.ndarray, columns: list[str], spool: IO[bytes])
     for batch in batches(np.diff(keys.video_bounds), CHUNK_BYTES / (4 * len(columns))):
         rows = np.arange(keys.video_bounds[batch.start], keys.video_bounds[batch.stop])
         numbers = np.memmap(spool, np.float32, "r", shape=(len(order), len(columns)))
-        yield Table(keys.take(rows), tuple(columns), np.array(numbers[order[rows]]), step)
+        yield Table(keys.take(rows), tuple(columns), np.asarray(numbers[order[rows]]), step)

@@ -1,7 +1,8 @@
 """Lists of viewers or commenters, streamed. User names are hashed as they pass, and never kept."""
 
 from collections import Counter
-from itertools import count, islice
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from vidtarget.errors import DataError, some
 from vidtarget.messages import log, progress
 from vidtarget.readers import audience_terms as terms
 from vidtarget.readers.audience_tally import Tally
-from vidtarget.readers.sheet import Row, Sheet
+from vidtarget.readers.batches import Coded, batches
+from vidtarget.readers.sheet import Sheet, cell_text
 
-_BLOCK_ROWS = 500
 _CAUSES = (
     "",
     "no video",
@@ -29,29 +30,34 @@ def read_viewers(sheet: Sheet) -> Tally:
     Each spelling of a video, and of an age and gender, is parsed once and then looked up.
     """
     tally = Tally(sheet.path, "users")
-    videos, people = _Videos(tally, sheet), _People()
+    videos, people = _Videos(tally), _People()
     strange: Counter[str] = Counter()
-    numbers = count(hash(sheet.path) >> 12)
     with progress(f"reading {sheet.path.name}", unit=" rows", unit_scale=True) as bar:
-        while block := [row.cells for row in islice(sheet, _BLOCK_ROWS)]:
-            by_position = list(zip(*block, strict=False))
-            column = {key: by_position[at] for key, at in sheet.positions.items()}
-            groups = _looked_up(videos, column.get("video", [""] * len(block)))
-            codes = _looked_up(people, list(zip(column["gender"], column["age"], strict=True)))
+        for batch in batches(sheet, ("video", "user", "age", "gender")):
+            column = batch.texts
+            if "video" in column:
+                groups = _each(videos.__getitem__, column["video"])
+            else:
+                groups = np.full(len(batch), tally.group(""))
+            codes = _each(people.__getitem__, _paired(column["gender"], column["age"]), "<i4")
             cells, causes = codes.view(np.uint8).reshape(-1, 4)[:, :3], codes >> 24
             if "user" in column:
                 # 53 bits fit a float exactly, and only the empty string hashes to 0.
-                users = np.fromiter(map(hash, map(str.strip, column["user"])), np.int64) >> 11
+                names = Coded(list(map(str.strip, column["user"].cells)), column["user"].codes)
+                users = _each(hash, names) >> 11
             else:
-                users = np.fromiter(numbers, np.int64, len(block))
+                users = (hash(sheet.path) >> 12) + batch.lines
             causes[(users == 0) & (causes == 0)] = _CAUSES.index("no user")
             causes[groups < 0] = _CAUSES.index("no video")
             used = causes == 0
-            tally.dropped.update(_CAUSES[cause] for cause in causes[~used])
-            tally.extend(groups[used], cells[used], users[used])
-            others = (column["gender"][at] for at in np.flatnonzero(cells[:, 0] == terms.OTHER))
+            tally.dropped += Counter(
+                dict(zip(_CAUSES[1:], np.bincount(causes)[1:].tolist(), strict=False))
+            )
+            tally.extend(*(np.compress(used, each, axis=0) for each in (groups, cells, users)))
+            typed, gender = column["gender"]
+            others = (typed[code] for code in gender[cells[:, 0] == terms.OTHER].tolist())
             strange.update(word for word in others if terms.parse_gender(word) is None)
-            bar.update(len(block))
+            bar.update(len(batch))
     words = some(repr(word) for word, _ in strange.most_common())
     if strange.total() > len(tally) / 10:
         raise DataError(f"{sheet.path} gives many genders as {words}. Write female, male or other.")
@@ -63,12 +69,12 @@ def read_viewers(sheet: Sheet) -> Tally:
 class _Videos(dict[str, int]):
     """The tally's number for each cell of the `video` column, or -1 for an empty one."""
 
-    def __init__(self, tally: Tally, sheet: Sheet) -> None:
-        self.tally, self.sheet = tally, sheet
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
 
     def __missing__(self, cell: str) -> int:
-        video = Row(self.sheet, 0, [cell])[0]
-        self[cell] = self.tally.group(video) if video or "video" not in self.sheet else -1
+        video = cell_text(cell)
+        self[cell] = self.tally.group(video) if video else -1
         return self[cell]
 
 
@@ -95,5 +101,12 @@ def _person(gender: str, age: str) -> tuple[int, int, int, int]:
     return 0, 0, 0, _CAUSES.index(cause)
 
 
-def _looked_up(known: dict, cells: list | tuple) -> np.ndarray:
-    return np.fromiter(map(known.__getitem__, cells), "<i4", len(cells))
+def _each(function: Callable[[Any], int], column: Coded, dtype: str = "<i8") -> np.ndarray:
+    return np.fromiter(map(function, column.cells), dtype, len(column.cells))[column.codes]
+
+
+def _paired(first: Coded, second: Coded) -> Coded:
+    """Two columns as one of pairs."""
+    width = len(second.cells)
+    used, codes = np.unique(first.codes.astype(int) * width + second.codes, return_inverse=True)
+    return Coded([(first.cells[n // width], second.cells[n % width]) for n in used.tolist()], codes)

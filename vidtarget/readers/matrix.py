@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-import math
-import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from vidtarget.errors import DataError
-from vidtarget.readers.sheet import Row, Sheet
+from vidtarget.readers.batches import Batch, batches
+from vidtarget.readers.sheet import Sheet, cell_text, shot_name
 
 _KEYS = ("video", "shot", "time", "shot_start", "shot_end")
 _LARGEST = float(np.finfo(np.float32).max)
 
 
-class RowKey(NamedTuple):
-    video: str
-    shot: str
-    time: float
-    start: float
-    end: float
-    line: int
+class RowKeys(NamedTuple):
+    """Columns, with an entry a row. A time is 0, and a start or an end NaN, if none is given."""
+
+    video: np.ndarray
+    """Positions in the sheet's `videos`."""
+    shot: np.ndarray
+    """Positions in its `shots`."""
+    time: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    line: np.ndarray
 
 
 class MatrixSheet:
-    """Yields each row's key and its float32 numbers."""
+    """Yields the keys and the float32 numbers of some rows at a time."""
 
     def __init__(self, path: Path) -> None:
         self._sheet = sheet = Sheet(
@@ -38,6 +40,10 @@ class MatrixSheet:
         self.level: Literal["video", "shot", "keyframe"] = (
             "keyframe" if "time" in sheet else "shot" if "shot" in sheet else "video"
         )
+        self.videos: dict[str, int] = {}
+        """Numbers the ids that have been read so far, in order of first mention."""
+        self.shots: dict[str, int] = {} if "shot" in sheet else {"0": 0}
+        """The same for the names of shots, whatever their video."""
         taken = {sheet.positions[key] for key in _KEYS if key in sheet}
         self._positions = [at for at, name in enumerate(sheet.names) if name and at not in taken]
         self.columns = [sheet.names[at] for at in self._positions]
@@ -47,31 +53,34 @@ class MatrixSheet:
             if count > 1:
                 raise DataError(f"{path} has {count} columns called {name!r}. Rename them.")
 
-    def __iter__(self) -> Iterator[tuple[RowKey, np.ndarray]]:
-        for row in self._sheet:
-            yield self._key(row), self._numbers(row)
+    def __iter__(self) -> Iterator[tuple[RowKeys, np.ndarray]]:
+        timed = [key for key in _KEYS[2:] if key in self._sheet]
+        positions = [*(self._sheet.positions[key] for key in timed), *self._positions]
+        for batch in batches(self._sheet, _KEYS[:2], positions):
+            times = dict(zip(timed, batch.numbers[:, : len(timed)].T.copy(), strict=True))
+            yield self._keys(batch, times), self._checked(batch, batch.numbers[:, len(timed) :])
 
-    def _key(self, row: Row) -> RowKey:
-        for key in _KEYS[:3]:
-            if key in self._sheet:
-                row.required(key)
-        time, start, end = (row.number(key) for key in _KEYS[2:])
-        start, end = (math.nan if value is None else value for value in (start, end))
-        video = sys.intern(row["video"])
-        return RowKey(video, row.shot or "0", time or 0.0, start, end, row.line)
+    def _keys(self, batch: Batch, times: dict[str, np.ndarray]) -> RowKeys:
+        video = self._numbered(batch, "video", self.videos)
+        shot = self._numbered(batch, "shot", self.shots) if "shot" in self._sheet else 0 * video
+        time = times.get("time", np.zeros(len(batch)))
+        for line in batch.lines[np.isnan(time)][:1]:
+            raise self._sheet.missing(line, "time")
+        start, end = (times.get(key, np.full(len(batch), np.nan)) for key in _KEYS[3:])
+        return RowKeys(video, shot, time, start, end, batch.lines)
 
-    def _numbers(self, row: Row) -> np.ndarray:
-        if self._sheet.decimal != ",":
-            with suppress(ValueError):
-                numbers = np.array([row.cells[at] for at in self._positions], np.float64)
-                if np.abs(numbers).max() <= _LARGEST:
-                    return numbers.astype(np.float32)
-        return np.array([self._number(row, at) for at in self._positions], np.float32)
+    def _numbered(self, batch: Batch, key: str, known: dict[str, int]) -> np.ndarray:
+        cells, codes = batch.texts[key]
+        names = map(cell_text, cells) if key == "video" else map(shot_name, map(cell_text, cells))
+        numbers = np.array([known.setdefault(name, len(known)) for name in names])[codes]
+        for line in batch.lines[numbers == known.get("", -1)][:1]:
+            raise self._sheet.missing(line, key)
+        return numbers
 
-    def _number(self, row: Row, position: int) -> float:
-        value = row.number(position)
-        if value is None or abs(value) > _LARGEST:
-            fault = "empty" if value is None else "too large"
-            name = self._sheet.names[position]
-            raise row.error(f"`{name}` is {fault}. Give it a number, or remove the row.")
-        return value
+    def _checked(self, batch: Batch, numbers: np.ndarray) -> np.ndarray:
+        if numbers.min() >= -_LARGEST and numbers.max() <= _LARGEST:
+            return numbers.astype(np.float32, order="C")
+        row, column = np.argwhere(~(np.abs(numbers) <= _LARGEST))[0]
+        fault = "empty" if np.isnan(numbers[row, column]) else "too large"
+        message = f"`{self.columns[column]}` is {fault}. Give it a number, or remove the row."
+        raise self._sheet.error(batch.lines[row], message)

@@ -20,7 +20,9 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark that these cells show beyond doubt, if they agree on one."""
     shown: set[str] = set()
     for cell in cells:
-        if len(cell) < 40 and ("," in cell or "." in cell):
+        points, commas = cell.count("."), cell.count(",")
+        tells_no_more = points + commas == 1 and ("." if points else ",") in shown
+        if len(cell) < 40 and points + commas and not tells_no_more:
             marks = _marks_that_fit(_undress(cell))
             shown.update(marks if len(marks) == 1 else ())
     return shown.pop() if len(shown) == 1 else None

@@ -7,25 +7,31 @@ them. So title rows, a `sep=` line, semicolons and tabs need no guessing.
 from __future__ import annotations
 
 import csv
+import io
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
-from vidtarget import limits
+from vidtarget import cores, limits
 from vidtarget.errors import DataError, some
 from vidtarget.messages import log
 from vidtarget.readers.numbers import decimal_mark, parse_number
-from vidtarget.readers.text import read_lines
+from vidtarget.readers.text import Chunk, read_chunks
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 200
 _SAMPLE_CELLS = 20_000
+_MOST_THREADS = 4
 _FORMULA = re.compile(r"'*[=+\-@]")
 _PLAIN_ID = re.compile(r"-[\w-]*")
 _WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0+$")
-_TOTALS = ("Total", "Totals", "TOTAL", "Grand Total", "Grand total", "Sum")
+TOTALS = ("Total", "Totals", "TOTAL", "Grand Total", "Grand total", "Sum")
 _ALIASES = {"video_id": "video", "shot_id": "shot"}
+
+ChunkParser = Callable[[Chunk], Sequence[Any] | None]
 
 
 def column_key(name: str) -> str:
@@ -51,17 +57,16 @@ class Row:
 
     def __getitem__(self, column: str | int) -> str:
         position = column if isinstance(column, int) else self.sheet.positions.get(column)
-        return "" if position is None else _text(self.cells[position])
+        return "" if position is None else cell_text(self.cells[position])
 
     @property
     def shot(self) -> str:
-        """The `shot` cell. Data frames write the number 3 as `3.0` in a column with gaps."""
-        return _WHOLE_WITH_POINT.sub(r"\1", self["shot"])
+        return shot_name(self["shot"])
 
     def required(self, column: str) -> str:
         """The text of a cell that must not be empty."""
         if not (text := self[column]):
-            raise self.error(f"the {column} is missing. Fill it in, or remove the row.")
+            raise self.sheet.missing(self.line, column)
         return text
 
     def number(self, column: str | int, *, whole: bool = False) -> float | None:
@@ -75,7 +80,7 @@ class Row:
             raise self.error(f"{some([text])!r} in the column `{name}` {error}.") from None
 
     def error(self, message: str) -> DataError:
-        return DataError(f"{self.sheet.path}, line {self.line}: {message}")
+        return self.sheet.error(self.line, message)
 
 
 class Sheet:
@@ -98,7 +103,10 @@ class Sheet:
         csv.field_size_limit(limits.FIELD_CHARACTERS)
         self.path, self._section = path, section
         self._aliases = {**_ALIASES, **(aliases or {})}
-        lines = read_lines(path)
+        self._chunks: Iterator[tuple[Chunk, Any]] = ((one, None) for one in read_chunks(path))
+        self._waiting: deque[str] = deque()
+        self._lines_read, self._ended = 0, False
+        lines = self._lines()
         fits = required if callable(required) else lambda keys: set(required) <= set(keys)
         wanted = expected if callable(required) else f"the columns {', '.join(required)}"
         self.header_line, self.delimiter, names = self._find_header(lines, fits, wanted)
@@ -119,6 +127,41 @@ class Sheet:
 
     def __contains__(self, key: str) -> bool:
         return key in self.positions
+
+    def error(self, line: int, message: str) -> DataError:
+        return DataError(f"{self.path}, line {line}: {message}")
+
+    def missing(self, line: int, column: str) -> DataError:
+        return self.error(line, f"the {column} is missing. Fill it in, or remove the row.")
+
+    def parts(self, parse_chunk: ChunkParser) -> Iterator[Any]:
+        """Like iterating, but `parse_chunk` is offered whole chunks of the file.
+
+        What it returns comes in place of their rows. With None, it declines.
+        """
+        chunks = (chunk for chunk, _ in self._chunks)
+        self._chunks = cores.map_ahead(
+            lambda chunk: (chunk, parse_chunk(chunk)), chunks, min(cores.available(), _MOST_THREADS)
+        )
+        return self._rows
+
+    def _lines(self) -> Iterator[str]:
+        while found := next(self._chunks, None):
+            self._waiting.extend(io.StringIO(found[0].text))
+            while self._waiting:
+                self._lines_read += 1
+                yield self._waiting.popleft()
+        self._ended = True
+
+    def _whole_chunks(self) -> Iterator[Any]:
+        """What the next chunks were parsed to, up to one that was not. Call this between rows."""
+        while not self._waiting and (found := next(self._chunks, None)):
+            chunk, parts = found
+            if parts:
+                self._lines_read = chunk.last
+                yield from parts
+            else:
+                self._waiting.extend(io.StringIO(chunk.text))
 
     def _keys(self, names: list[str]) -> list[str]:
         keys = [column_key(name) for name in names]
@@ -147,31 +190,30 @@ class Sheet:
             if self.keys.count(key) > 1:
                 raise DataError(f"{where}: two columns are called `{key}`. Remove or rename one.")
 
-    def _without_totals(self, rows: Iterator[Row]) -> Iterator[Row]:
+    def _without_totals(self, rows: Iterator[Any]) -> Iterator[Any]:
         """Leave out a last row that a spreadsheet added to sum the others."""
         last = None
         for row in rows:
             if last:
                 yield last
             last = row
-        if last and last["video"] in _TOTALS:
+        if isinstance(last, Row) and last["video"] in TOTALS:
             log.info(f"{self.path}, line {last.line}: taken for a row of totals, and left out")
         elif last:
             yield last
 
-    def _parse(self, lines: Iterator[str]) -> Iterator[Row]:
-        ended: list[bool] = []
-
-        def watched() -> Iterator[str]:
-            yield from lines
-            ended.append(True)
-
-        reader = csv.reader(watched(), delimiter=self.delimiter, skipinitialspace=True)
-        width, line, started = len(self.names), self.header_line + 1, False
+    def _parse(self, lines: Iterator[str]) -> Iterator[Any]:
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        width, started = len(self.names), False
         try:
-            for cells in reader:
-                row, line = Row(self, line, cells), self.header_line + reader.line_num + 1
-                if ended:
+            while True:
+                if not self._waiting:
+                    yield from self._whole_chunks()
+                line = self._lines_read + 1
+                if (cells := next(reader, None)) is None:
+                    return
+                row = Row(self, line, cells)
+                if self._ended:
                     raise row.error("a quotation mark is never closed. Close it, or remove it.")
                 if not "".join(cells).strip():
                     if started and self._section:
@@ -184,7 +226,7 @@ class Sheet:
                         f"{len(cells)} cells, but the header has {width}. "
                         f"Put quotation marks around any cell that holds {self.delimiter!r}."
                     )
-                if cells[0].strip() != self.names[0] or list(map(_text, cells)) != self.names:
+                if cells[0].strip() != self.names[0] or list(map(cell_text, cells)) != self.names:
                     started = True
                     yield row
         except csv.Error as error:
@@ -194,7 +236,13 @@ class Sheet:
             ) from error
 
 
-def _text(cell: str) -> str:
+def shot_name(text: str) -> str:
+    """Data frames write the number 3 as `3.0` in a column with gaps."""
+    return _WHOLE_WITH_POINT.sub(r"\1", text)
+
+
+def cell_text(cell: str) -> str:
+    """A cell without the space around it, and without the mark that `as_cell` put before it."""
     text = cell.strip()
     return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
 
@@ -202,7 +250,7 @@ def _text(cell: str) -> str:
 def _split(line: str, delimiter: str) -> list[str]:
     try:
         return list(
-            map(_text, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+            map(cell_text, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
         )
     except (csv.Error, StopIteration):
         return []

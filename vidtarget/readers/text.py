@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import json
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import webencodings
 
@@ -16,21 +17,39 @@ from vidtarget import limits
 from vidtarget.errors import DataError
 
 _BOM = "\ufeff"
+FIRST_CHUNK, CHUNK = 1 << 18, 1 << 22
+"""Characters."""
+
+
+class Chunk(NamedTuple):
+    """A run of whole lines, with the numbers of the first and the last."""
+
+    text: str
+    first: int
+    last: int
 
 
 def read_lines(path: Path) -> Iterator[str]:
     """Stream the lines of a file. Each but perhaps the last ends with `\\n`."""
+    for chunk in read_chunks(path):
+        yield from io.StringIO(chunk.text)
+
+
+def read_chunks(path: Path) -> Iterator[Chunk]:
+    """Stream a file in chunks. The first is short, for those who want no more."""
     with _opened(path) as file:
-        lines = iter(lambda: file.readline(limits.LINE_CHARACTERS + 1), "")
-        for number, line in enumerate(lines, 1):
-            if "\0" in line:
+        size, first = FIRST_CHUNK, 1
+        while text := file.read(size) + file.readline(limits.LINE_CHARACTERS + 1):
+            if "\0" in text:
                 raise _not_text(path)
-            if len(line) > limits.LINE_CHARACTERS:
+            last = first + text.count("\n", 0, -1)
+            if len(text) - 1 - text.rfind("\n", 0, -1) > limits.LINE_CHARACTERS:
                 raise DataError(
-                    f"{path}, line {number}: longer than the limit of "
+                    f"{path}, line {last}: longer than the limit of "
                     f"{limits.LINE_CHARACTERS:,} characters. Check that this is the right file."
                 )
-            yield line.lstrip(_BOM)
+            yield Chunk(re.sub(f"(?m)^{_BOM}+", "", text) if _BOM in text else text, first, last)
+            size, first = CHUNK, last + 1
 
 
 def read_text(path: Path) -> str:
