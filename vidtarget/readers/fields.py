@@ -5,17 +5,19 @@ Blank lines, and lines that start with `#`, are skipped. Text is held as UTF-8 b
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vidtarget import limits
+from vidtarget import cores, limits
 from vidtarget.errors import DataError, counted, some
-from vidtarget.readers.text import read_text
+from vidtarget.readers.text import Chunk, check_size, read_chunks
 
-_BLOCK_CHARACTERS = 1 << 18
+_BLOCK_CHARACTERS = 1 << 19
+"""Few enough for the processor's cache."""
 
 
 def read_fields(
@@ -31,14 +33,22 @@ def read_fields(
         "separated by spaces or tabs, with no header."
     )
     by_length = {len(layout.split()): layout.split() for layout in layouts}
-    names: list[str] | None = None
-    parts = []
+    names: list[str] = []
+
+    def columns(chunk: Chunk) -> dict[str, np.ndarray]:
+        if not (block := _Block(chunk)):
+            return {}
+        if not names:
+            names.extend(by_length.get(block.sizes[0], []))
+        block.require(len(names))
+        found = {n: block.column(at, n, types[n]) for at, n in enumerate(names) if n in types}
+        return found | {"line": block.lines}
+
+    check_size(path)
+    chunks = read_chunks(path, _BLOCK_CHARACTERS)
     try:
-        for block in filter(len, _blocks(read_text(path))):
-            names = names or by_length.get(block.sizes[0], [])
-            block.require(len(names))
-            columns = {n: block.column(at, n, types[n]) for at, n in enumerate(names) if n in types}
-            parts.append(columns | {"line": block.lines})
+        parts = list(islice(filter(None, map(columns, chunks)), 1))
+        parts += filter(None, cores.map_ahead(columns, chunks, min(cores.available(), 4)))
     except _Fault as fault:
         raise DataError(f"{path}, line {fault.args[0]}: {fault.args[1]}. {expected}") from None
     if not parts:
@@ -53,7 +63,9 @@ class _Fault(Exception):
 class _Block:
     """Whole lines, with the position of every field."""
 
-    def __init__(self, text: str, first_line: int) -> None:
+    def __init__(self, chunk: Chunk) -> None:
+        # Files that were joined keep their byte-order marks.
+        text = chunk.text.replace("\ufeff", "").replace("\xa0", " ")
         self.bytes = np.frombuffer(
             f"\n{text}\n".encode() + b" " * limits.TREC_FIELD_BYTES, np.uint8
         )
@@ -61,10 +73,13 @@ class _Block:
         edges = np.flatnonzero(blank[1:] != blank[:-1]) + 1
         self.starts, self.ends = edges[::2], edges[1::2]
         bounds = np.searchsorted(edges, np.flatnonzero(self.bytes == ord("\n")), "right") // 2
-        self.next_line = first_line + len(bounds) - 2
         used = np.flatnonzero(np.diff(bounds))
         used = used[self.bytes[self.starts[bounds[used]]] != ord("#")]
-        self.lines, self.firsts, self.sizes = first_line + used, bounds[used], np.diff(bounds)[used]
+        self.lines, self.firsts, self.sizes = (
+            chunk.first + used,
+            bounds[used],
+            np.diff(bounds)[used],
+        )
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -94,15 +109,6 @@ class _Block:
             word = some([words[at].decode()])
             raise _Fault(self.lines[at], f"the {name} {word!r} is not a number")
         return numbers
-
-
-def _blocks(text: str) -> Iterator[_Block]:
-    """Pieces that fit the processor's cache. Files that were joined keep their byte-order marks."""
-    start, line = 0, 1
-    while start < len(text):
-        stop = text.find("\n", start + _BLOCK_CHARACTERS) + 1 or len(text)
-        yield (block := _Block(text[start:stop].replace("\ufeff", "").replace("\xa0", " "), line))
-        start, line = stop, block.next_line
 
 
 def _numbers(words: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ def read_lines(path: Path) -> Iterator[str]:
         yield from io.StringIO(chunk.text)
 
 
-def read_chunks(path: Path) -> Iterator[Chunk]:
+def read_chunks(path: Path, characters: int = 0) -> Iterator[Chunk]:
     """Stream a file in chunks. The first is short, for those who want no more."""
     with _opened(path) as file:
         size, first = FIRST_CHUNK, 1
@@ -49,18 +49,23 @@ def read_chunks(path: Path) -> Iterator[Chunk]:
                     f"{limits.LINE_CHARACTERS:,} characters. Check that this is the right file."
                 )
             yield Chunk(re.sub(f"(?m)^{_BOM}+", "", text) if _BOM in text else text, first, last)
-            size, first = CHUNK, last + 1
+            size, first = characters or CHUNK, last + 1
 
 
 def read_text(path: Path) -> str:
     """A whole file, with `\\n` line ends."""
+    check_size(path)
     with _opened(path) as file:
-        if path.stat().st_size > limits.TEXT_BYTES:
-            raise DataError(
-                f"{path} is larger than the limit of {limits.TEXT_BYTES >> 20} MiB for this "
-                "format. Split it into several files."
-            )
         return file.read(limits.TEXT_BYTES).lstrip(_BOM)
+
+
+def check_size(path: Path) -> None:
+    """Refuse a file that is too large for a format that is held in memory."""
+    if path.is_file() and path.stat().st_size > limits.TEXT_BYTES:
+        raise DataError(
+            f"{path} is larger than the limit of {limits.TEXT_BYTES >> 20} MiB for this "
+            "format. Split it into several files."
+        )
 
 
 def read_json(path: Path) -> Any:

@@ -115,15 +115,27 @@ def _by_topic(
     runs = [numbers.setdefault(topic, len(numbers)) for topic in topics[starts].tolist()]
     number = np.repeat(runs, np.diff(starts, append=len(topics)))
     groups = np.split(np.argsort(number, kind="stable"), np.cumsum(np.bincount(number))[:-1])
+    rough = _rough_order(records["document"])
     for topic, rows in zip(numbers, groups, strict=True):
-        rows = rows[np.argsort(records["document"][rows], kind="stable")]
-        documents = records["document"][rows]
+        # Numbers sort far faster than names, and a stable sort is quick on what is nearly sorted.
+        rows = rows[np.argsort(rough[rows])]
+        documents = records["document"].take(rows)
+        order = np.argsort(documents, kind="stable")
+        rows, documents = rows[order], documents.take(order)
         yield topic.decode(), rows, documents, np.flatnonzero(documents[1:] == documents[:-1])
+
+
+def _rough_order(names: np.ndarray) -> np.ndarray:
+    """Numbers that sort as the names do, but for ties: 8 bytes, from where the names differ."""
+    letters = names.astype(f"S{max(names.itemsize, 8)}", copy=False)[:, None].view(np.uint8)
+    sample = letters[:: len(letters) // 100 + 1]
+    start = min(int((sample != sample[0]).any(axis=0).argmax()), letters.shape[1] - 8)
+    return letters[:, start : start + 8].view(">u8")[:, 0].astype(np.uint64)
 
 
 def _repeated(path: Path, records: dict[str, np.ndarray], pair: np.ndarray, how: str) -> DataError:
     topic, name = (records[field][pair[0]].decode() for field in ("topic", "document"))
     return DataError(
-        f"{path}, lines {some(records['line'][pair])}: {some([name])} is {how} for topic {topic}. "
+        f"{path}, lines {some(np.sort(records['line'][pair]))}: {some([name])} is {how} for topic {topic}. "
         "Keep one."
     )

@@ -135,9 +135,11 @@ def _documents(keys: Keys, rows: np.ndarray) -> np.ndarray:
 
 
 def _find(among: np.ndarray, documents: np.ndarray) -> np.ndarray:
-    """Each document's position in a sorted array of them, or -1."""
-    if not len(among):
-        return np.full(len(documents), -1)
+    """Each document's position in another array of them, or -1. Both are sorted."""
+    if len(among) < len(documents):
+        places, found = np.full(len(documents), -1), _find(documents, among)
+        places[found[found >= 0]] = np.flatnonzero(found >= 0)
+        return places
     found = np.minimum(np.searchsorted(among, documents), len(among) - 1)
     return np.where(among[found] == documents, found, -1)
 
