@@ -1,7 +1,9 @@
 """The speed of each classical visual feature beside its peers, in CPU time on one thread."""
 
 import time
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import cv2
@@ -9,7 +11,7 @@ import faiss
 import numpy as np
 import psutil
 from sklearn.cluster import KMeans
-from sklearn.decomposition import NMF
+from sklearn.decomposition import NMF, non_negative_factorization
 from threadpoolctl import threadpool_limits
 
 from benchmarks import harness, peer_visual, visual_inputs
@@ -165,16 +167,34 @@ def codebook(images: Images) -> Iterator[Figure]:
 
 
 def topics() -> Iterator[Figure]:
+    """scikit-learn gets the rounds that it needs to be as likely as we are, and no more."""
     counts = TableFile(visual_inputs.table("webclips", "visual-words")).values(np.arange(500))
     options = {"solver": "mu", "beta_loss": "kullback-leibler", "init": "random", "tol": 0}
-    peer = NMF(plsa.TOPICS, max_iter=plsa.LEARNING_ROUNDS, random_state=0, **options)
-    ours = each(lambda rows: plsa.fit(rows, plsa.TOPICS), [counts], 1)
-    name = "scikit-learn's NMF, as many rounds"
-    yield speedup("learning 80 topics from 500 rows", ours, each(peer.fit, [counts], 1), name, 2)
-    learned = plsa.fit(counts, plsa.TOPICS)
-    peer.set_params(max_iter=plsa.FOLDING_ROUNDS)
-    ours = each(lambda rows: plsa.fold_in(rows, learned), [counts])
-    yield speedup("plsa, 500 rows", ours, each(peer.transform, [counts]), name, 2)
+
+    def learn(rounds: int) -> np.ndarray:
+        peer = NMF(plsa.TOPICS, max_iter=rounds, random_state=0, **options).fit(counts)
+        return (peer.components_ / peer.components_.sum(axis=1, keepdims=True)).clip(1e-9)
+
+    def fold_in(rounds: int) -> np.ndarray:
+        fixed = options | {"H": given, "update_H": False, "init": "custom"}
+        return non_negative_factorization(counts, max_iter=rounds, **fixed)[0]
+
+    def of_mixtures(mixtures: np.ndarray, topics: np.ndarray | None = None) -> float:
+        chances = mixtures @ (given if topics is None else topics)
+        return (counts * np.log(chances / chances.sum(axis=1, keepdims=True))).sum(dtype=float)
+
+    def of_topics(topics: np.ndarray) -> float:
+        return of_mixtures(plsa.fold_in(counts, topics), topics)
+
+    given = learn(100)
+    for name, ours, peer, likelihood in (
+        ("learning 80 topics from 500 rows", partial(plsa.fit, size=80), learn, of_topics),
+        ("plsa, 500 rows", partial(plsa.fold_in, topics=given), fold_in, of_mixtures),
+    ):
+        key = lambda rounds, peer=peer, of=likelihood: of(peer(rounds))  # noqa: E731
+        rounds = bisect(range(200), likelihood(ours(counts)), 1, key=key)
+        peer_name = f"scikit-learn's NMF, to the same likelihood in {rounds} rounds"
+        yield speedup(name, each(ours, [counts]), each(peer, [rounds]), peer_name, 2)
 
 
 def motion_words() -> Iterator[Figure]:

@@ -104,14 +104,30 @@ def test_plsa_recovers_planted_topics(documents):
 def test_plsa_takes_the_steps_of_expectation_maximisation(documents):
     counts = documents[0][:20]
     rng = np.random.default_rng(0)
-    topics, mixtures = rng.random((3, 60), np.float32), rng.random((20, 3), np.float32)
-    topics /= topics.sum(axis=1, keepdims=True)
+    noise, rows = rng.random((3, 60), np.float32), rng.permutation(20)[:3]
+    topics = (noise / noise.sum(axis=1, keepdims=True) + counts[rows]) / 2
+    mixtures = rng.random((20, 3), np.float32)
     for _ in range(5):
         joint = mixtures[:, :, None] * topics + 1e-30
         expected = counts[:, None] * joint / joint.sum(axis=1, keepdims=True)
         topics, mixtures = expected.sum(axis=0), expected.sum(axis=2)
         topics /= topics.sum(axis=1, keepdims=True)
-    np.testing.assert_allclose(plsa.fit(counts, 3, rounds=5), topics, atol=1e-6)
+    np.testing.assert_allclose(plsa.fit(counts, 3, rounds=5, momentum=0), topics, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_momentum_loses_no_likelihood_to_more_rounds_of_plain_em(seed):
+    rng = np.random.default_rng(seed)
+    planted = rng.dirichlet([0.3] * 12, 150) @ rng.dirichlet([0.2] * 200, 12)
+    counts = rng.multinomial(rng.choice([30, 3000], 150), planted).astype(np.float32)
+
+    def likelihood(learning, folding):
+        topics = plsa.fit(counts, 12, seed=seed, **learning)
+        chances = plsa.fold_in(counts, topics, **folding) @ topics
+        return (counts * np.log(chances)).sum() / counts.sum()
+
+    plain = likelihood({"rounds": 100, "momentum": 0}, {"rounds": 30, "momentum": 0})
+    assert likelihood({}, {}) > plain - 0.005
 
 
 def test_folding_in_equals_nmf_and_ignores_the_batch(documents):
@@ -119,9 +135,11 @@ def test_folding_in_equals_nmf_and_ignores_the_batch(documents):
     topics = plsa.fit(counts, 4)
     options = {"solver": "mu", "beta_loss": "kullback-leibler", "update_H": False, "tol": 0}
     wanted, *_ = non_negative_factorization(
-        counts, H=topics, n_components=4, max_iter=plsa.FOLDING_ROUNDS, **options
+        counts, H=topics, n_components=4, max_iter=30, **options
     )
+    plain = plsa.fold_in(counts, topics, rounds=30, momentum=0)
+    np.testing.assert_allclose(plain, wanted, atol=1e-4)
     together = plsa.fold_in(counts, topics)
-    np.testing.assert_allclose(together, wanted, atol=1e-4)
+    np.testing.assert_allclose(together, wanted, atol=0.02)
     np.testing.assert_array_equal(plsa.fold_in(counts[7:8], topics), together[7:8])
     assert not plsa.fold_in(0 * counts[:1], topics).any()

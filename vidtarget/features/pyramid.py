@@ -27,33 +27,50 @@ def of_grid(labels: np.ndarray, bins: int, finest: int) -> np.ndarray:
     return weigh(count(labels[:, :, None], bins, finest))
 
 
-@njit(cache=True, nogil=True)
 def count(labels: np.ndarray, bins: int, finest: int) -> np.ndarray:
     """Histograms of the finest cells: (rows, columns, channels) to (2^L, 2^L, channels x bins).
 
     A label belongs to the cell that holds its centre.
     """
-    side = 2**finest
-    height, width, channels = labels.shape
-    # Unsigned positions spare the inner loop a test for negative ones.
-    first_bin = np.empty(width * channels, np.uint32)
-    for x, channel in np.ndindex(width, channels):
-        column = (2 * x + 1) * side // (2 * width)
-        first_bin[x * channels + channel] = (column * channels + channel) * bins
-    counts = np.zeros((side, side * channels * bins), np.int32)
+    side, (_, width, channels) = 2**finest, labels.shape
+    edges = tuple((2 * column * width + side - 1) // (2 * side) for column in range(side + 1))
+    # The length of a tuple is known to the compiler, which then unrolls the loops over it.
+    return _count(np.ascontiguousarray(labels), bins, edges, (0,) * channels)
+
+
+@njit(cache=True, nogil=True)
+def _count(labels: np.ndarray, bins: int, edges: tuple, per_channel: tuple) -> np.ndarray:
+    """A row's cells take turns, as a count that has just been raised is slow to raise again."""
+    side, channels = len(edges) - 1, len(per_channel)
+    height, width, _ = labels.shape
+    counts = np.zeros((side, side, channels, bins), np.int32)
     for y in range(height):
         cells, line = counts[(2 * y + 1) * side // (2 * height)], labels[y].ravel()
-        for i in range(len(line)):
-            cells[first_bin[i] + np.uint32(line[i])] += 1
+        for step in range(width // side):
+            for column in range(side):
+                for channel in range(channels):
+                    at = np.uint64((edges[column] + step) * channels + channel)
+                    cells[column, channel, line[at]] += 1
+        for column in range(side):
+            for x in range(edges[column] + width // side, edges[column + 1]):
+                for channel in range(channels):
+                    cells[column, channel, labels[y, x, channel]] += 1
     return counts.reshape(side, side, channels * bins)
 
 
+@njit(cache=True, nogil=True)
 def weigh(counts: np.ndarray) -> np.ndarray:
     """All levels, weighted and in one vector, from the `counts` of the finest cells."""
-    levels = []
-    cells = counts / counts.sum()
-    while (side := len(cells)) > 1:
-        cells = cells / 2
-        levels.append(cells)
-        cells = cells.reshape(side // 2, 2, side // 2, 2, -1).sum(axis=(1, 3))
-    return np.concatenate([level.ravel() for level in (cells, *reversed(levels))])
+    finest_side, _, bins = counts.shape
+    total = counts.sum()
+    cells = np.zeros(((4 * finest_side**2 - 1) // 3, bins))
+    side, first = 1, 0
+    while side <= finest_side:
+        span = finest_side // side
+        weight = 1 / (total * min(2 * span, finest_side))
+        for row, column in np.ndindex(finest_side, finest_side):
+            cell = cells[first + row // span * side + column // span]
+            for at in range(bins):
+                cell[at] += weight * counts[row, column, at]
+        side, first = 2 * side, first + side**2
+    return cells.ravel()

@@ -126,7 +126,7 @@ def _by_topic(
 
 
 def _rough_order(names: np.ndarray) -> np.ndarray:
-    """Numbers that sort as the names do, but for ties: 8 bytes, from where the names differ."""
+    """Numbers that sort nearly as the names do: 8 bytes, from where most differ."""
     letters = names.astype(f"S{max(names.itemsize, 8)}", copy=False)[:, None].view(np.uint8)
     sample = letters[:: len(letters) // 100 + 1]
     start = min(int((sample != sample[0]).any(axis=0).argmax()), letters.shape[1] - 8)
@@ -135,7 +135,5 @@ def _rough_order(names: np.ndarray) -> np.ndarray:
 
 def _repeated(path: Path, records: dict[str, np.ndarray], pair: np.ndarray, how: str) -> DataError:
     topic, name = (records[field][pair[0]].decode() for field in ("topic", "document"))
-    return DataError(
-        f"{path}, lines {some(np.sort(records['line'][pair]))}: {some([name])} is {how} for topic {topic}. "
-        "Keep one."
-    )
+    lines = some(np.sort(records["line"][pair]))
+    return DataError(f"{path}, lines {lines}: {some([name])} is {how} for topic {topic}. Keep one.")
