@@ -1,10 +1,12 @@
-"""`vt transcribe` as a whole process, on captions read aloud by espeak-ng over noise."""
+"""`vt transcribe` beside faster-whisper, as whole processes, on captions that espeak-ng reads."""
 
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,8 @@ from vidtarget.media.audio import chunks
 from vidtarget.media.write import write_clip
 from vidtarget.readers.subtitles import read_cues
 
-SENTENCES = 20
+CASES = [("small", 3), ("small", 20), ("small", 100), ("base", 100), ("tiny", 20), ("tiny", 100)]
+"""The model, and the number of sentences."""
 NOISE = 0.01
 
 
@@ -24,17 +27,29 @@ def run() -> Iterator[Figure]:
     if not shutil.which("espeak-ng"):
         raise SystemExit("This benchmark makes its speech with espeak-ng. Install it first.")
     lines = (harness.DATA / "webclips" / "queries.tsv").read_text("utf-8").splitlines()
-    script = ". ".join(line.partition("\t")[2].capitalize() for line in lines[:SENTENCES])
-    video = harness.made(f"speech-{SENTENCES}.mp4", lambda path: _read_aloud(script, path))
-    seconds = sum(map(len, chunks(video))) / RATE
-    for model in ("tiny", "base", "small"):
+    for model, count in CASES:
+        script = ". ".join(line.partition("\t")[2].capitalize() for line in lines[:count])
+        video = harness.made(f"speech-{count}.mp4", partial(_read_aloud, script))
+        converted = harness.made(f"faster-whisper-{model}", partial(_convert, model))
         with tempfile.TemporaryDirectory() as folder:
-            output = Path(folder, "speech.vtt")
-            usage = harness.vt("transcribe", video, "-o", output, "--model", model)
+            words = ("-o", output := Path(folder, "speech.vtt"), "--model", model, "--force")
+            ours = harness.vt("transcribe", video, *words, repeats=2)
             heard = " ".join(cue.text for cue in read_cues(output))
-        detail = f"{seconds:.0f} s of speech in {usage.seconds:.1f} s and {usage.megabytes:,.0f} MB"
-        yield Figure(f"{model}: speed over real time", seconds / usage.seconds, "x", detail=detail)
-        yield Figure(f"{model}: word error rate, synthetic voice", _word_errors(script, heard))
+        words = ("-m", "benchmarks.peer_transcribe", converted, video)
+        peer = harness.process(sys.executable, *words, repeats=2)
+        name = f"`{model}`, {sum(map(len, chunks(video))) / RATE:.0f} s of speech"
+        yield harness.beside(name, ours, peer, "faster-whisper")
+        if count == max(count for _, count in CASES):
+            detail = f"a synthetic voice; faster-whisper: {_word_errors(script, peer.stdout):.3g}"
+            yield Figure("its word error rate", _word_errors(script, heard), detail=detail)
+
+
+def _convert(model: str, folder: Path) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    files = ["tokenizer.json", "preprocessor_config.json"]
+    converter = TransformersConverter(f"openai/whisper-{model}", copy_files=files)
+    converter.convert(str(folder), quantization="int8")
 
 
 def _read_aloud(script: str, path: Path) -> None:

@@ -16,7 +16,7 @@ TEXTS = [
 
 @pytest.mark.parametrize("encoder", [sentence.MINILM, sentence.E5], ids=["MiniLM", "E5"])
 def test_matches_transformers(encoder):
-    reason = "the reference needs torch and transformers, from the speech extra"
+    reason = "the reference needs torch and transformers, from the `reference` extra"
     pytest.importorskip("torch", reason=reason).set_num_threads(1)
     transformers = pytest.importorskip("transformers", reason=reason)
     name, pinned = encoder.source.repository, {"revision": encoder.source.revision}

@@ -16,7 +16,7 @@ from vidtarget.store.reading import TableFile
 
 TEXTS = ["a cat", "A cup of Coffee!", "Crème brûlée 😀 in 東京", "", "a long story " * 40]
 PINNED = {"revision": siglip.SOURCE.revision}
-NO_REFERENCE = "the reference needs torch and transformers, from the speech extra"
+NO_REFERENCE = "the reference needs torch and transformers, from the `reference` extra"
 
 
 @pytest.fixture(scope="module")

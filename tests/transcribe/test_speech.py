@@ -61,8 +61,9 @@ def heard(path):
 
 
 def agreement(path, text):
-    """The share of words that match in order. The tiny model mishears a few of a robot's."""
-    return SequenceMatcher(None, heard(path), words(text)).ratio()
+    """The share of letters that match in order. In a robot's voice, the tiny model hears some
+    words as others that sound alike, and which ones changes with a shift of milliseconds."""
+    return SequenceMatcher(None, " ".join(heard(path)), " ".join(words(text))).ratio()
 
 
 @pytest.fixture(scope="module")

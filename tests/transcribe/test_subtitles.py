@@ -63,11 +63,11 @@ def test_embedded_subtitles_are_noticed(real_data):
 
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch, tmp_path):
-    monkeypatch.setattr(whisper, "find_spec", lambda name: None)
+    monkeypatch.setattr(voice, "find_spec", lambda name: None)
     with pytest.raises(DataError, match=r"speech extra.*\n.*pip install '\.\[speech]'"):
         transcribe([tmp_path])
 
 
 def test_an_unknown_model_lists_the_choices():
     with pytest.raises(UsageError, match="tiny, base or small"):
-        whisper.Whisper("enormous", threads=1)
+        whisper.Whisper("enormous")

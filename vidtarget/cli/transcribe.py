@@ -42,6 +42,9 @@ def command(
     Each video with speech and no subtitles gets NAME.LANGUAGE.vtt beside it, where `vt keyframes`
     finds it. This needs the speech extra.
     """
+    from vidtarget.media.isolation import warm_up
+
+    warm_up()
     from vidtarget.pipeline.transcribe import transcribe
 
     transcribe(

@@ -41,13 +41,17 @@ class Graph:
             model = helper.make_model(body, opset_imports=operators, ir_version=9)
             (self._folder / GRAPH).write_bytes(model.SerializeToString())
 
-    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str]) -> str:
+    def input(self, name: str, dtype: DTypeLike, shape: Sequence[int | str | None]) -> str:
         self._inputs.append(helper.make_tensor_value_info(name, element_type(dtype), shape))
         return name
 
     def output(self, value: str, dtype: DTypeLike = np.float32, name: str = "output") -> None:
-        self._nodes.append(helper.make_node("Identity", [value], [name]))
-        self._outputs.append(helper.make_tensor_value_info(name, element_type(dtype), None))
+        """Declare an output. Without a name it keeps the value's own, which spares a copy."""
+        if name:
+            self._nodes.append(helper.make_node("Identity", [value], [name]))
+        self._outputs.append(
+            helper.make_tensor_value_info(name or value, element_type(dtype), None)
+        )
 
     def op(self, kind: str, *operands: Operand, **attributes: Any) -> str:
         """Add a node with one result. An operand is a result, a constant, or "" to leave it out."""

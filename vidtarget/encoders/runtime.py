@@ -1,7 +1,7 @@
 """Run cached graphs on onnxruntime.
 
-Each run has one thread, and cores are filled by running several inputs at once on one session.
-That is faster than splitting each product between cores, and results cannot depend on their number.
+As a rule each run has one thread, and cores are filled by running several inputs at once
+on one session. That is faster than splitting each product between cores.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,7 +28,7 @@ RUNS_TO_REPAY_PACKING = 6
 
 
 class Network:
-    """A graph with one input and one output, built on first use and loaded once in a process.
+    """A graph that is built on first use and loaded once in a process.
 
     `build(folder, signed)` writes it, with its weights as signed bytes or as unsigned ones.
     """
@@ -39,7 +39,7 @@ class Network:
         self._lock = threading.RLock()
         self._folder: Path | None = None
         self._session: InferenceSession | None = None
-        self._packed = False
+        self._mode = (False, 1)
         self._runs = 0
 
     def folder(self) -> Path:
@@ -51,14 +51,14 @@ class Network:
                 self._folder = cached(name, lambda folder: self._build(folder, signed))
             return self._folder
 
-    def load(self, runs: int = RUNS_TO_REPAY_PACKING) -> InferenceSession:
+    def load(self, runs: int = RUNS_TO_REPAY_PACKING, *, threads: int = 1) -> InferenceSession:
         """Get ready for so many more runs. The first few use the weights as they lie on disk."""
         with self._lock:
             self._runs += runs
             packed = self._runs >= RUNS_TO_REPAY_PACKING
-            if self._session is None or packed != self._packed:
-                self._session = open_session(self.folder() / GRAPH, packed=packed)
-                self._packed = packed
+            if self._session is None or (packed, threads) != self._mode:
+                self._session = open_session(self.folder() / GRAPH, packed=packed, threads=threads)
+                self._mode = (packed, threads)
             return self._session
 
 
@@ -70,6 +70,14 @@ def run_each(
     return map_ahead(lambda array: session.run(None, {name: array})[0], inputs, threads)
 
 
+def load_tokeniser(path: Path) -> Any:
+    """A tokenizer.json, ready for use. From tokenizers 1.0, that takes compiling it."""
+    from tokenizers import Tokenizer
+
+    tokeniser: Any = Tokenizer.from_file(str(path))
+    return tokeniser.compile() if hasattr(tokeniser, "compile") else tokeniser
+
+
 def import_runtime() -> ModuleType:
     """Import onnxruntime, which reports its use over the network unless it is first told not to."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -78,11 +86,12 @@ def import_runtime() -> ModuleType:
     return onnxruntime
 
 
-def open_session(graph: Path, *, packed: bool = True) -> InferenceSession:
-    """Load a graph, to be run by the calling threads alone."""
+def open_session(graph: Path, *, packed: bool = True, threads: int = 1) -> InferenceSession:
+    """Load a graph. With one thread, each run is the work of its caller alone."""
     onnxruntime = import_runtime()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 3
     # The graphs are fused as they are written; the runtime's own passes would only delay loading.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

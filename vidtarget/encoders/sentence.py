@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from vidtarget.encoders.hub import Source, fetch
-from vidtarget.encoders.runtime import Network, run_each
+from vidtarget.encoders.runtime import Network, load_tokeniser, run_each
 
 GRAPH_VERSION = 1
 DIMENSIONS = 384
@@ -44,11 +44,7 @@ class Model:
 
     @cached_property
     def _tokeniser(self) -> Any:
-        from tokenizers import Tokenizer
-
-        tokeniser: Any = Tokenizer.from_file(str(self.network.folder() / _TOKENISER))
-        # From 1.0, only a compiled tokenizer encodes; the speech extra installs an earlier one.
-        return tokeniser.compile() if hasattr(tokeniser, "compile") else tokeniser
+        return load_tokeniser(self.network.folder() / _TOKENISER)
 
     def _build(self, folder: Path, signed: bool) -> None:
         from vidtarget.encoders.bert import write_bert

@@ -5,14 +5,23 @@ Whisper invents words for silence and music, so it is shown only what passes thi
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from importlib.util import find_spec
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from vidtarget.encoders.runtime import import_runtime
+from vidtarget.encoders.runtime import open_session
+from vidtarget.errors import DataError
 
 RATE = 16_000
 FRAME = 512  # Samples for which the detector gives one probability.
+CONTEXT = 64
+# In frames, of 32 ms each.
+SHORTEST_PAUSE, SHORTEST_SPEECH, LONGEST_SPEECH, MARGIN = 10, 8, 900, 6
+LIKELY = 0.35  # The probability above which speech goes on.
 SURE = 0.9  # Speech reaches this probability somewhere; most knocks and breaths do not.
 PASSAGE_SECONDS = 30  # Whisper hears this much at a time.
 LONGEST_PAUSE_SECONDS = 4  # Whisper's times slip across a longer silence.
@@ -30,21 +39,29 @@ def find_speech(blocks: Iterable[np.ndarray]) -> list[Span]:
 
     Unbroken speech is divided at its pauses, so that each span fits a passage.
     """
-    parts = [_detector().audio_forward(block) for block in blocks]
-    if not parts:
-        return []
+    parts = list(_chances(blocks))
+    return spans_of(np.concatenate(parts)) if parts else []
 
-    from silero_vad import get_speech_timestamps_from_probs
 
-    chances = np.concatenate(parts)
-    found = get_speech_timestamps_from_probs(
-        chances,
-        min_silence_duration_ms=300,
-        speech_pad_ms=200,
-        max_speech_duration_s=PASSAGE_SECONDS - 1,
-    )
-    spans = (Span(int(span["start"]), int(span["end"])) for span in found)
-    return [span for span in spans if chances[span.start // FRAME : span.end // FRAME].max() > SURE]
+def spans_of(chances: np.ndarray) -> list[Span]:
+    """The speech, from the detector's probability for each frame."""
+    edges = np.flatnonzero(np.diff(chances > LIKELY, prepend=False, append=False))
+    starts, ends = edges[::2], edges[1::2]
+    pauses = np.flatnonzero(starts[1:] - ends[:-1] >= SHORTEST_PAUSE)
+    firsts, lasts = np.r_[starts[:1], starts[pauses + 1]], np.r_[ends[pauses], ends[-1:]]
+    runs = []
+    for start, end in zip(firsts.tolist(), lasts.tolist(), strict=True):
+        if end - start >= SHORTEST_SPEECH and chances[start:end].max() > SURE:
+            while end - start > LONGEST_SPEECH:
+                first, last = start + LONGEST_SPEECH // 2, min(start + LONGEST_SPEECH, end - 32)
+                runs.append((start, start := first + int(chances[first:last].argmin())))
+            runs.append((start, end))
+    middles = [(before[1] + after[0]) // 2 for before, after in pairwise(runs)]
+    rooms = pairwise([0, *middles, len(chances)])
+    return [
+        Span(FRAME * max(start - MARGIN, first), FRAME * min(end + MARGIN, last))
+        for (start, end), (first, last) in zip(runs, rooms, strict=False)
+    ]
 
 
 def passages(spans: Sequence[Span]) -> Iterator[list[Span]]:
@@ -62,9 +79,29 @@ def passages(spans: Sequence[Span]) -> Iterator[list[Span]]:
         yield passage
 
 
+def require_extra() -> Path:
+    """The detector's file. Its package is not imported, for that would load PyTorch."""
+    if not (package := find_spec("silero_vad")) or not package.origin:
+        raise DataError(
+            "transcribing needs the speech extra, which is not installed.\n"
+            "Run `pip install '.[speech]'` in vidtarget's folder."
+        )
+    return Path(package.origin).parent / "data" / "silero_vad_16k_sequence.onnx"
+
+
+def _chances(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Each frame is shown with the samples just before it, and the detector keeps its state."""
+    before = np.zeros(CONTEXT, np.float32)
+    hidden = cell = np.zeros((1, 1, 128), np.float32)
+    for block in blocks:
+        samples = np.concatenate([before, block, np.zeros(-len(block) % FRAME, np.float32)])
+        frames = np.ascontiguousarray(sliding_window_view(samples, CONTEXT + FRAME)[::FRAME])
+        given = {"input": frames, "h": hidden, "c": cell}
+        chances, hidden, cell = _detector().run(["speech_probs", "hn", "cn"], given)
+        before = samples[-CONTEXT:]
+        yield chances.ravel()
+
+
 @cache
 def _detector() -> Any:
-    from silero_vad import load_silero_vad
-
-    import_runtime()
-    return load_silero_vad(sequence=True)
+    return open_session(require_extra())

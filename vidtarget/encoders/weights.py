@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -22,15 +23,19 @@ class Weights:
     """The tensors whose names start with a prefix."""
 
     path: Path
+    """A safetensors file, or the JSON index of several."""
     prefix: str = ""
 
     def under(self, name: str) -> Weights:
         return Weights(self.path, f"{self.prefix}{name}.")
 
     def tensor(self, name: str) -> np.ndarray:
+        name, path = self.prefix + name, self.path
+        if path.suffix == ".json":
+            path = path.with_name(json.loads(path.read_bytes())["weight_map"][name])
         # Opened anew each time, so that the mapped pages do not add up to the whole file.
-        with safe_open(self.path, "numpy") as file:
-            return file.get_tensor(self.prefix + name)
+        with safe_open(path, "numpy") as file:
+            return file.get_tensor(name).astype(np.float32, copy=False)
 
     def affine(self, *names: str) -> Affine:
         """One layer, or several that take the same input, with their outputs side by side."""

@@ -121,7 +121,7 @@ def _shares(weights: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _fold_in(counts: np.ndarray, by_word: np.ndarray, rounds: int, momentum: float) -> np.ndarray:
+def _fold_in(counts: np.ndarray, by_word: np.ndarray, rounds: int, momentum: Any) -> np.ndarray:
     """Row by row, since the last bits of a matrix product depend on the rows around."""
     size = by_word.shape[1]
     mixtures = np.zeros((len(counts), size), np.float32)

@@ -15,7 +15,7 @@ from vidtarget.errors import DataError
 from vidtarget.media import isolation
 
 _SAMPLE = np.dtype(np.float16)
-_BLOCK = 10_000 * FRAME
+_BLOCK = 1000 * FRAME
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Soundtrack:
         return self.file.stat().st_size // _SAMPLE.itemsize
 
     def blocks(self) -> Iterator[np.ndarray]:
-        """The whole sound, some minutes at a time."""
+        """The whole sound, half a minute at a time."""
         return (self._read(start, start + _BLOCK) for start in range(0, len(self), _BLOCK))
 
     def passage(self, spans: Sequence[Span]) -> np.ndarray:

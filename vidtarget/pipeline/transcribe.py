@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from vidtarget import cores
 from vidtarget.encoders import voice, whisper
 from vidtarget.encoders.voice import RATE, Span
@@ -20,7 +22,8 @@ from vidtarget.pipeline.webvtt import is_ours, write_webvtt
 from vidtarget.readers.subtitles import Cue
 from vidtarget.store.atomic import replacing
 
-PASSAGES_PER_BATCH = 3
+MOST_THREADS = 8
+"""Unless more jobs are asked for. Each holds a passage, and more would wait for memory anyway."""
 PASSAGES_FOR_LANGUAGE = 3
 
 _WRITTEN, _NO_SPEECH = "transcribed", "with no speech"
@@ -42,10 +45,10 @@ def transcribe(
     They go beside the video as `NAME.LANGUAGE.vtt`, or below the folder `output`, or to the file
     `output` if its name ends in `.vtt`. A video that fails does not stop the others.
     """
-    whisper.require_extra()
+    voice.require_extra()
     sources = find_sources(inputs, unique=output is not None)
     _check_output(output, len(sources))
-    threads = min(jobs or cores.available(), cores.available())
+    threads = min(jobs or MOST_THREADS, cores.available())
     batch = _Batch(output, _Listener(model, language, threads), force, timeout)
     outcomes: Counter[str] = Counter()
     with progress("transcribe", len(sources), unit="video") as bar:
@@ -77,34 +80,42 @@ class _Listener:
     """Whether loading went wrong, which is no fault of one video."""
     _model: whisper.Whisper | None = None
 
-    def model(self) -> whisper.Whisper:
-        if self._model is None:
-            self.failed = True
-            self._model = whisper.Whisper(self.name, threads=self.threads)
-            if self.language:
-                self.language = self._model.language_code(self.language)
-            self.failed = False
-        return self._model
+    def _loaded(self, threads: int) -> whisper.Whisper:
+        self.failed = True
+        model = self._model = self._model or whisper.Whisper(self.name)
+        self.language = self.language and model.language_code(self.language)
+        model.load(threads)
+        self.failed = False
+        return model
 
-    def language_of(self, sound: Soundtrack, passages: Sequence[list[Span]]) -> str:
-        """The language that the user named, or that of the passages with the most speech."""
-        model = self.model()
-        fullest = sorted(passages, key=lambda spans: sum(start - end for start, end in spans))
-        return self.language or model.language_of(
-            [sound.passage(spans) for spans in fullest[:PASSAGES_FOR_LANGUAGE]]
-        )
+    def listen(
+        self, sound: Soundtrack, passages: Sequence[list[Span]]
+    ) -> tuple[str, Iterator[Cue]]:
+        """The language, and the cues to come. Unless it was named, the fullest passages tell it."""
+        # A core for each passage is the faster way, if there are enough to keep all cores busy.
+        at_once = self.threads if len(passages) >= 3 * self.threads else 1
+        model = self._loaded(self.threads // at_once)
 
-    def cues(
-        self, sound: Soundtrack, passages: Sequence[list[Span]], language: str
-    ) -> Iterator[Cue]:
-        with progress("speech", len(passages), unit="passage") as bar:
-            for first in range(0, len(passages), PASSAGES_PER_BATCH):
-                some = passages[first : first + PASSAGES_PER_BATCH]
-                sounds = [sound.passage(spans) for spans in some]
-                for index, start, end, words in self.model().read(sounds, language):
-                    if times := within_speech(some[index], start, end):
-                        yield Cue(*times, words)
-                bar.update(len(some))
+        def hear(at: int) -> whisper.Heard:
+            return model.hear(sound.passage(passages[at]))
+
+        lacks = [sum(start - end for start, end in spans) for spans in passages]
+        fullest = [] if self.language else np.argsort(lacks)[:PASSAGES_FOR_LANGUAGE].tolist()
+        heard = dict(zip(fullest, cores.map_ahead(hear, fullest, at_once), strict=True))
+        language = self.language or model.language_of(list(heard.values()))
+
+        def read(at: int) -> list[Cue]:
+            phrases = model.read(heard.pop(at, None) or hear(at), language)
+            timed = ((within_speech(passages[at], *times), words) for *times, words in phrases)
+            return [Cue(*times, words) for times, words in timed if times]
+
+        def cues() -> Iterator[Cue]:
+            with progress("speech", len(passages), unit="passage") as bar:
+                for found in cores.map_ahead(read, range(len(passages)), at_once):
+                    yield from found
+                    bar.update()
+
+        return language, cues()
 
 
 def within_speech(spans: Sequence[Span], start: float, end: float) -> tuple[float, float] | None:
@@ -136,12 +147,12 @@ class _Batch:
             passages = list(voice.passages(voice.find_speech(sound.blocks())))
             if not passages and not _is_file(self.output):
                 return _NO_SPEECH
-            language = self.listener.language_of(sound, passages) if passages else ""
+            language, cues = self.listener.listen(sound, passages) if passages else ("", ())
             target = self._target(source, language)
             if target in self.written:
                 raise DataError(f"{target} belongs to {self.written[target]}. Rename one video.")
             with replacing(target, [source.path], ours=is_ours) as scratch:
-                write_webvtt(scratch, self.listener.cues(sound, passages, language))
+                write_webvtt(scratch, cues)
         self.written[target] = source.path
         # An earlier transcript in a wrongly detected language would be read beside the new one.
         for earlier in self._subtitles(source):

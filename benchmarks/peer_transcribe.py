@@ -1,0 +1,24 @@
+"""What a user could run in place of `vt transcribe`: faster-whisper, at its fastest.
+
+That is 8-bit weights, its voice detector, batches of passages and a greedy search. Run it as
+`python -m benchmarks.peer_transcribe MODEL VIDEO`, on a model that was converted beforehand.
+"""
+
+import os
+import sys
+
+
+def main(folder: str, video: str) -> None:
+    # CTranslate2 imports these if they are installed, though only its converter needs them.
+    sys.modules.update(torch=None, transformers=None)
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
+
+    cores = len(os.sched_getaffinity(0))
+    model = WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=cores)
+    options = {"beam_size": 1, "vad_filter": True, "without_timestamps": False}
+    segments, _ = BatchedInferencePipeline(model).transcribe(video, **options)
+    print("".join(segment.text for segment in segments))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
