@@ -24,6 +24,7 @@ VIDEOS = (2_700, 30_000)
 KEYFRAMES = 37
 COMMANDS = {
     "info": "info K.h5",
+    "codebook": "codebook K.h5 --kind visterms --size 100 -o spare.h5",
     "features": "features K.h5 --kind colour-pyramid -o spare.h5",
     "merge": "merge K.h5 -o spare.h5",
     "predict": "predict F.h5 -o spare.h5",
@@ -37,6 +38,7 @@ COMMANDS = {
     "cluster": "cluster P.h5 -o C.h5",
     "train --audience": "train F.h5 --audience C.h5 -o spare.h5",
     "predict --model": "predict F.h5 --model M.h5 -o S.h5",
+    "codebook --kind plsa": "codebook S.h5 --kind plsa --size 10 -o spare.h5",
     "pool": "pool S.h5 --to video -o V.h5",
     "fuse": "fuse S.h5 V.h5 --rule average -o spare.h5",
     "evaluate": "evaluate S.h5 --truth labels.csv",

@@ -8,15 +8,20 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import psutil
 import pytest
 
 from tests.tables import assert_same
 from vidtarget import read
+from vidtarget.features import embedding, kinds
+from vidtarget.pipeline.export import csv_lines
 from vidtarget.pipeline.features import features
 from vidtarget.pipeline.keyframes import keyframes
 from vidtarget.store.atomic import replacing
 from vidtarget.store.step import Step
+from vidtarget.store.table import Records, Table
+from vidtarget.store.writing import write_table
 
 COMMANDS = {
     "keyframes": "keyframes videos",
@@ -24,6 +29,13 @@ COMMANDS = {
     "features": "features k.h5 --kind correlogram",
     "train": "train f.h5 --labels labels.csv --classifier pamir",
     "merge": "merge k.h5",
+    "predict": "predict e.h5",
+    "estimate": "estimate e.h5",
+    "intent": "intent e.h5",
+    "match": "match e.h5 --campaigns campaigns.csv",
+    "fuse": "fuse f.h5 e.h5 --rule concat",
+    "import": "import f.csv",
+    "profiles": "profiles viewers.csv",
 }
 
 
@@ -40,6 +52,13 @@ def folder(catalogue, tmp_path_factory):
     )
     keyframes([folder / "videos"], folder / "k.h5")
     features(folder / "k.h5", folder / "f.h5", kind="correlogram")
+    table = read(folder / "f.h5")
+    simulated = np.random.default_rng(0).standard_normal((len(table), len(embedding.COLUMNS)))
+    write_table(folder / "e.h5", Table(table.keys, embedding.COLUMNS, simulated, kinds.build()))
+    (folder / "f.csv").write_text("\n".join(csv_lines(folder / "f.h5")))
+    (folder / "campaigns.csv").write_text("name,ages\nyoung,18-24\nold,55-64\n")
+    viewers = "".join(f"{n % 100},u{n},{13 + n % 61},{'fm'[n % 7 % 2]}\n" for n in range(50_000))
+    (folder / "viewers.csv").write_text(f"video,user,age,gender\n{viewers}")
     keyframes([catalogue / "v00.mp4"], folder / "old.h5", method="uniform")
     return folder
 
@@ -67,6 +86,8 @@ def assert_equal_files(path, other):
     got, wanted = read(path), read(other)
     if isinstance(wanted, Step):
         assert got.fingerprint == wanted.fingerprint
+    elif isinstance(wanted, Records):
+        assert list(csv_lines(path)) == list(csv_lines(other))
     else:
         assert_same(got, wanted)
 
