@@ -36,7 +36,7 @@ class Catalogue:
         return self / name
 
     def table(self, name, table, kind="table"):
-        write_table(self / name, table, kind)
+        write_table(self / name, table, kind=kind)
         return self / name
 
     def model(self):

@@ -14,7 +14,7 @@ from typing import Any
 
 from vidtarget.encoders.cache import cached
 from vidtarget.encoders.hub import downloading
-from vidtarget.encoders.runtime import Network
+from vidtarget.encoders.runtime import Network, load_tokeniser
 from vidtarget.errors import DataError, UsageError, is_disk_full
 from vidtarget.messages import log
 
@@ -51,13 +51,10 @@ class Converted:
         return _config(self.texts)
 
     def _copy_texts(self, folder: Path) -> None:
-        from vidtarget.encoders.runtime import load_tokeniser
-
         with _vetting(source := self._source()):
             load_tokeniser(source / TEXTS[2])
-            if _config(source)["model_type"] != "whisper":
-                raise ValueError("it is another kind of model")
-            _config(source)["no_timestamps_token_id"]
+            if "no_timestamps_token_id" not in _config(source):
+                raise ValueError(f"{TEXTS[1]} does not name Whisper's tokens for times")
         for name in TEXTS:
             shutil.copyfile(source / name, folder / name)
 

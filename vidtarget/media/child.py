@@ -43,8 +43,10 @@ def serve() -> None:
             last_tick = time.monotonic()
             reply("tick", fraction)
 
+    # Load PyAV and OpenCV now, and before listening: reading a request may import numpy, and two
+    # threads that import it at once can fail.
+    resolve_name("vidtarget.media.sample")
     threading.Thread(target=listen, daemon=True).start()
-    resolve_name("vidtarget.media.sample")  # PyAV and OpenCV load before the first video comes.
     while True:
         name, path, options = requests.get()
         function = resolve_name(name)

@@ -75,11 +75,14 @@ def compute(
     source: Rows[Any],
     videos: np.ndarray,
     workers: Workers,
-    failures: Failures,
+    failures: Failures | None = None,
     *,
     ordered: bool = True,
 ) -> Iterator[Table]:
-    """Stream `step`'s table for the videos at these positions, less those that fail."""
+    """Stream `step`'s table for the videos at these positions.
+
+    A video that fails goes to `failures`, or without those, ends the stream with its error.
+    """
     rows = _FRAMES_PER_TASK if isinstance(source, KeyframesFile) else _ROWS_PER_TASK
     chunks = source.chunks(videos, min(rows, source.chunk_rows))
     work = partial(without_failures, partial(_numbers, step))
@@ -88,7 +91,10 @@ def compute(
     sizes = dict(zip(source.keys.videos.id, np.diff(source.keys.video_bounds), strict=True))
     with progress(step.settings.get("kind", step.op), total, unit=source.keys.level) as bar:
         for numbers, errors in results:
-            failures.add(*errors)
+            for error in errors:
+                if failures is None:
+                    raise error
+                failures.add(error)
             done = [error.video for error in errors]
             if numbers:
                 yield (table := Table(*numbers, step))

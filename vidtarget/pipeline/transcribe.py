@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from vidtarget import cores
 from vidtarget.encoders import voice, whisper
@@ -51,7 +52,7 @@ def transcribe(
     threads = min(jobs or MOST_THREADS, cores.available())
     batch = _Batch(output, _Listener(model, language, threads), force, timeout)
     outcomes: Counter[str] = Counter()
-    with progress("transcribe", len(sources), unit="video") as bar:
+    with threadpool_limits(1), progress("transcribe", len(sources), unit="video") as bar:
         for source in sources:
             try:
                 outcomes[batch.do(source)] += 1
