@@ -24,7 +24,7 @@ VIDEOS = (2_700, 30_000)
 KEYFRAMES = 37
 COMMANDS = {
     "info": "info K.h5",
-    "codebook": "codebook K.h5 --kind visterms --size 100 -o spare.h5",
+    "codebook": "codebook K.h5 --kind visterms --size 20 -o spare.h5",
     "features": "features K.h5 --kind colour-pyramid -o spare.h5",
     "merge": "merge K.h5 -o spare.h5",
     "predict": "predict F.h5 -o spare.h5",

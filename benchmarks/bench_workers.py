@@ -8,11 +8,9 @@ from distributed import LocalCluster
 
 from benchmarks.harness import DATA, WORK, Figure, speedup, vt
 
-CLIPS = 160
-
 
 def run() -> Iterator[Figure]:
-    videos = sorted((DATA / "webclips" / "videos").iterdir())[:CLIPS]
+    videos = sorted((DATA / "webclips" / "videos").iterdir())
     local = [_seconds(videos, "--jobs", jobs) for jobs in (1, 2)]
     remote = []
     for count in (1, 2):
@@ -21,7 +19,7 @@ def run() -> Iterator[Figure]:
             _seconds(videos[:12], "--scheduler", cluster.scheduler_address)
             remote.append(_seconds(videos, "--scheduler", cluster.scheduler_address))
     for workers, (one, two) in (("`--jobs 2`", local), ("two Dask workers", remote)):
-        name = f"keyframes and embeddings of {CLIPS} web clips, {workers}"
+        name = f"keyframes and embeddings of {len(videos)} web clips, {workers}"
         yield speedup(name, two, one, "one worker", 1.8)
 
 
