@@ -2,25 +2,39 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from distributed import LocalCluster
 
 from benchmarks.harness import DATA, WORK, Figure, speedup, vt
 
+CLIPS = 160
+ROUNDS = 3
+"""A virtual machine's speed drifts by several percent in minutes, so the runs alternate."""
+
 
 def run() -> Iterator[Figure]:
-    videos = sorted((DATA / "webclips" / "videos").iterdir())
-    local = [_seconds(videos, "--jobs", jobs) for jobs in (1, 2)]
-    remote = []
-    for count in (1, 2):
-        addresses = {"host": "127.0.0.1", "dashboard_address": None}
-        with LocalCluster(n_workers=count, threads_per_worker=1, **addresses) as cluster:
-            _seconds(videos[:12], "--scheduler", cluster.scheduler_address)
-            remote.append(_seconds(videos, "--scheduler", cluster.scheduler_address))
-    for workers, (one, two) in (("`--jobs 2`", local), ("two Dask workers", remote)):
-        name = f"keyframes and embeddings of {len(videos)} web clips, {workers}"
-        yield speedup(name, two, one, "one worker", 1.8)
+    videos = sorted((DATA / "webclips" / "videos").iterdir())[:CLIPS]
+    for workers, timed in (("`--jobs 2`", _on_threads), ("two Dask workers", _on_dask)):
+        ones, twos = zip(
+            *((timed(videos, 1), timed(videos, 2)) for _ in range(ROUNDS)), strict=True
+        )
+        name = f"keyframes and embeddings of {CLIPS} web clips, {workers}"
+        figure = speedup(name, min(twos), min(ones), "one worker", 1.8)
+        rounds = ", ".join(f"{one / two:.2f}x" for one, two in zip(ones, twos, strict=True))
+        yield replace(figure, detail=f"{figure.detail}; round by round: {rounds}")
+
+
+def _on_threads(videos: list[Path], count: int) -> float:
+    return _seconds(videos, "--jobs", count)
+
+
+def _on_dask(videos: list[Path], count: int) -> float:
+    addresses = {"host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=count, threads_per_worker=1, **addresses) as cluster:
+        _seconds(videos[:12], "--scheduler", cluster.scheduler_address)
+        return _seconds(videos, "--scheduler", cluster.scheduler_address)
 
 
 def _seconds(videos: list[Path], *options: object) -> float:
