@@ -1,10 +1,11 @@
 """Two workers beside one single-threaded worker: as threads, and as Dask processes on loopback."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import dask
 from distributed import LocalCluster
 
 from benchmarks.harness import DATA, WORK, Figure, speedup, vt
@@ -14,16 +15,28 @@ ROUNDS = 3
 """A virtual machine's speed drifts by several percent in minutes, so the runs alternate."""
 
 
+QUIET = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.worker.memory.monitor-interval": "1s",
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
+}
+
+
 def run() -> Iterator[Figure]:
+    yield compare("`--jobs 2`", _on_threads)
+    yield compare("two Dask workers", _on_dask)
+    with dask.config.set(QUIET):
+        yield compare("two Dask workers with quiet monitors", _on_dask)
+
+
+def compare(workers: str, timed: Callable[[list[Path], int], float]) -> Figure:
     videos = sorted((DATA / "webclips" / "videos").iterdir())[:CLIPS]
-    for workers, timed in (("`--jobs 2`", _on_threads), ("two Dask workers", _on_dask)):
-        ones, twos = zip(
-            *((timed(videos, 1), timed(videos, 2)) for _ in range(ROUNDS)), strict=True
-        )
-        name = f"keyframes and embeddings of {CLIPS} web clips, {workers}"
-        figure = speedup(name, min(twos), min(ones), "one worker", 1.8)
-        rounds = ", ".join(f"{one / two:.2f}x" for one, two in zip(ones, twos, strict=True))
-        yield replace(figure, detail=f"{figure.detail}; round by round: {rounds}")
+    ones, twos = zip(*((timed(videos, 1), timed(videos, 2)) for _ in range(ROUNDS)), strict=True)
+    name = f"keyframes and embeddings of {CLIPS} web clips, {workers}"
+    figure = speedup(name, min(twos), min(ones), "one worker", 1.8)
+    rounds = ", ".join(f"{one / two:.2f}x" for one, two in zip(ones, twos, strict=True))
+    return replace(figure, detail=f"{figure.detail}; round by round: {rounds}")
 
 
 def _on_threads(videos: list[Path], count: int) -> float:
