@@ -164,3 +164,24 @@ def test_inputs_and_foreign_files_are_never_overwritten(vt, folder, tmp_path):
     done = vt("features", folder / "k.h5", "-o", tmp_path / "thesis.h5", code=1)
     assert "not a file that `vt` wrote" in done.stderr
     assert (tmp_path / "thesis.h5").read_text() == "years of work"
+
+
+LOSING_AN_INTERRUPT = """
+import threading
+from vidtarget.cli import main
+
+class Interrupted:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+def build():
+    Interrupted()
+    threading.Event().wait()
+
+main.build = build
+main.main()
+"""
+
+
+def test_a_ctrl_c_that_lands_in_a_finaliser_still_ends_a_wait():
+    assert subprocess.run([sys.executable, "-c", LOSING_AN_INTERRUPT], timeout=20).returncode == 130

@@ -173,7 +173,7 @@ def _interrupt_again(lost: Any) -> None:
 
     def soon() -> None:
         time.sleep(0.01)
-        _thread.interrupt_main()
+        os.kill(os.getpid(), signal.SIGINT)  # Only a real signal wakes a thread that waits.
 
     if lost.exc_type is KeyboardInterrupt:
         _thread.start_new_thread(soon, ())
