@@ -78,11 +78,6 @@ def evidence(step: Step, keys: Keys) -> list[list[str]]:
     return [_text_evidence(step, video) + frames for video in keys.videos.described()]
 
 
-def prepare(step: Step, metadata: terms.Metadata) -> None:
-    """Load what a video with this metadata will need, so that this can overlap other work."""
-    text.logits(step.parts["text"], [metadata], sure=step.settings["sure"])
-
-
 def mean_frames(embeddings: Table, frames: Step) -> np.ndarray:
     """Each video's mean embedding over time, as a unit row; zeros if all its frames are blank."""
     from vidtarget.concepts.presence import is_blank
