@@ -41,10 +41,14 @@ def map_ahead(
 
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         running: deque[Any] = deque()
         for item in items:
             running.append(pool.submit(function, item))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         yield from (future.result() for future in running)
+    finally:
+        # The collector may close an abandoned stream in any thread, where waiting can deadlock.
+        pool.shutdown(wait=False, cancel_futures=True)
