@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vidtarget import cores, limits
+from vidtarget import limits
 from vidtarget.errors import DataError, counted, some
-from vidtarget.readers.text import Chunk, check_size, read_chunks
+from vidtarget.readers.text import Chunk, check_size, map_chunks, read_chunks
 
 _BLOCK_CHARACTERS = 1 << 19
 """Few enough for the processor's cache."""
@@ -48,7 +48,7 @@ def read_fields(
     chunks = read_chunks(path, _BLOCK_CHARACTERS)
     try:
         parts = list(islice(filter(None, map(columns, chunks)), 1))
-        parts += filter(None, cores.map_ahead(columns, chunks, min(cores.available(), 4)))
+        parts += filter(None, map_chunks(columns, chunks))
     except _Fault as fault:
         raise DataError(f"{path}, line {fault.args[0]}: {fault.args[1]}. {expected}") from None
     if not parts:

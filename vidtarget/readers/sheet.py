@@ -15,16 +15,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from vidtarget import cores, limits
+from vidtarget import limits
 from vidtarget.errors import DataError, some
 from vidtarget.messages import log
 from vidtarget.readers.numbers import decimal_mark, parse_number
-from vidtarget.readers.text import Chunk, read_chunks
+from vidtarget.readers.text import Chunk, map_chunks, read_chunks
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 200
 _SAMPLE_CELLS = 20_000
-_MOST_THREADS = 4
 _FORMULA = re.compile(r"'*[=+\-@]")
 _PLAIN_ID = re.compile(r"-[\w-]*")
 _WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0+$")
@@ -140,9 +139,7 @@ class Sheet:
         What it returns comes in place of their rows. With None, it declines.
         """
         chunks = (chunk for chunk, _ in self._chunks)
-        self._chunks = cores.map_ahead(
-            lambda chunk: (chunk, parse_chunk(chunk)), chunks, min(cores.available(), _MOST_THREADS)
-        )
+        self._chunks = map_chunks(lambda chunk: (chunk, parse_chunk(chunk)), chunks)
         return self._rows
 
     def _lines(self) -> Iterator[str]:
@@ -183,12 +180,12 @@ class Sheet:
         raise DataError(f"{self.path} has no header row with {wanted}. {found}. Add that row.")
 
     def _check_header(self, required: Sequence[str]) -> None:
-        where = f"{self.path}, line {self.header_line}"
+        line = self.header_line
         if len(self.names) > limits.TABLE_COLUMNS:
-            raise DataError(f"{where}: more than {limits.TABLE_COLUMNS:,} columns. Keep fewer.")
+            raise self.error(line, f"more than {limits.TABLE_COLUMNS:,} columns. Keep fewer.")
         for key in required:
             if self.keys.count(key) > 1:
-                raise DataError(f"{where}: two columns are called `{key}`. Remove or rename one.")
+                raise self.error(line, f"two columns are called `{key}`. Remove or rename one.")
 
     def _without_totals(self, rows: Iterator[Any]) -> Iterator[Any]:
         """Leave out a last row that a spreadsheet added to sum the others."""
@@ -230,9 +227,10 @@ class Sheet:
                     started = True
                     yield row
         except csv.Error as error:
-            raise DataError(
-                f"{self.path}, line {line}: a cell is longer than the limit of "
-                f"{limits.FIELD_CHARACTERS:,} characters. Look for an unclosed quotation mark."
+            raise self.error(
+                line,
+                f"a cell is longer than the limit of "
+                f"{limits.FIELD_CHARACTERS:,} characters. Look for an unclosed quotation mark.",
             ) from error
 
 

@@ -6,15 +6,17 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import webencodings
 
-from vidtarget import limits
+from vidtarget import cores, limits
 from vidtarget.errors import DataError
+
+Result = TypeVar("Result")
 
 _BOM = "\ufeff"
 FIRST_CHUNK, CHUNK = 1 << 18, 1 << 22
@@ -50,6 +52,11 @@ def read_chunks(path: Path, characters: int = 0) -> Iterator[Chunk]:
                 )
             yield Chunk(re.sub(f"(?m)^{_BOM}+", "", text) if _BOM in text else text, first, last)
             size, first = characters or CHUNK, last + 1
+
+
+def map_chunks(function: Callable[[Chunk], Result], chunks: Iterable[Chunk]) -> Iterator[Result]:
+    """Parse chunks in order, a few at once. More threads would only wait for the one that reads."""
+    return cores.map_ahead(function, chunks, min(cores.available(), 4))
 
 
 def read_text(path: Path) -> str:
